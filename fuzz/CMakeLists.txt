@@ -5,7 +5,8 @@ if(WHYSLOW_FUZZ AND NOT CMAKE_C_COMPILER_ID MATCHES "Clang")
 endif()
 
 add_compile_options(-UNDEBUG)
-add_library(fuzz_support STATIC files.c judged_trace.c strict_sink.c)
+add_library(fuzz_support STATIC examples.c files.c judged_trace.c loopback.c strict_sink.c)
+target_compile_definitions(fuzz_support PRIVATE WS_EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
 target_link_libraries(fuzz_support PUBLIC whyslow_cli)
 
 file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz_*.c)

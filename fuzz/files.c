@@ -6,15 +6,20 @@
 #include "base/scratch.h"
 #include "target.h"
 
-const char *ws_fuzz_file(const char *name, const void *data, size_t size)
+const char *ws_fuzz_folder(void)
 {
     static struct ws_arena arena;
     static const char *folder;
-    static char path[PATH_MAX];
     struct ws_error err;
     if (!folder && ws_scratch_make(&arena, &folder, &err) != WS_OK)
         abort();
-    snprintf(path, sizeof path, "%s/%s", folder, name);
+    return folder;
+}
+
+const char *ws_fuzz_file(const char *name, const void *data, size_t size)
+{
+    static char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", ws_fuzz_folder(), name);
     ws_folders_make(path, 0700);
     FILE *file = fopen(path, "wbe");
     if (!file || fwrite(data, 1, size, file) != size || fclose(file) != 0)

@@ -15,9 +15,7 @@ static void render(struct ws_report *report)
     struct ws_reports reports = {.items = report, .count = 1};
     struct ws_page page = {.medium = &ws_medium_text, .width = 80};
     ws_render_reports(&page, &reports, (struct ws_detail){.verbose = true});
-    for (size_t i = 0; i < page.out.length; i++)
-        if ((unsigned char)page.out.data[i] < ' ' && page.out.data[i] != '\n')
-            abort();
+    ws_fuzz_check_plain(&page.out);
     page.medium = &ws_medium_markdown;
     ws_render_reports(&page, &reports, (struct ws_detail){0});
     page.medium = &ws_medium_html;

@@ -22,10 +22,9 @@ static bool may_leave_the_folder(const char *line)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct ws_arena arena = {0};
-    char *folder = ws_arena_strdup(&arena, ws_fuzz_file("input", data, size));
-    *strrchr(folder, '/') = '\0';
+    ws_fuzz_file("input", data, size);
     char before[PATH_MAX];
-    if (!getcwd(before, sizeof before) || chdir(folder) != 0)
+    if (!getcwd(before, sizeof before) || chdir(ws_fuzz_folder()) != 0)
         abort();
 
     struct ws_invocation call = {.arena = &arena,

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "agent/client/url.h"
+#include "base/moment.h"
 #include "base/text.h"
 #include "cli/job_id.h"
 #include "cli/probe_options.h"
@@ -42,6 +43,10 @@ static void read_value(struct ws_arena *arena, const char *text)
         ws_job_id_resolve(arena, text, &id, &(struct ws_strings){0}, &err) == WS_OK && id < 0)
         abort();
     ws_text_shell_word(arena, text);
+    int64_t start, end;
+    if (ws_parse_moment("it", text, false, &start, &err) == WS_OK &&
+        (start < 1 || (ws_parse_moment("it", text, true, &end, &err) == WS_OK && end < start)))
+        abort();
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,25 +1,24 @@
 /* In place of libFuzzer: gives a target the files that are named, with any compiler. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "base/memory.h"
 #include "target.h"
 
-enum { LARGEST_INPUT = 1 << 20 };
-
 int main(int argc, char **argv)
 {
     for (int i = 1; i < argc; i++) {
-        FILE *file = fopen(argv[i], "rbe");
+        struct stat about;
+        FILE *file = stat(argv[i], &about) == 0 ? fopen(argv[i], "rbe") : NULL;
         if (!file) {
             perror(argv[i]);
             return EXIT_FAILURE;
         }
-        uint8_t *data = ws_malloc(LARGEST_INPUT);
-        size_t size = fread(data, 1, LARGEST_INPUT, file);
+        /* No more room than it needs, so that a sanitizer sees where the input ends. */
+        uint8_t *data = ws_malloc(about.st_size ? (size_t)about.st_size : 1);
+        size_t size = fread(data, 1, (size_t)about.st_size, file);
         fclose(file);
-        /* So that a sanitizer sees where the input ends. */
-        data = ws_realloc(data, size ? size : 1);
         fprintf(stderr, "%s\n", argv[i]);
         LLVMFuzzerTestOneInput(data, size);
         free(data);

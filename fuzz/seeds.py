@@ -5,8 +5,10 @@ from __future__ import annotations
 import argparse
 import gzip
 import json
+import platform
 import re
 import sqlite3
+import struct
 import subprocess
 import sys
 import tarfile
@@ -164,6 +166,38 @@ class Seeds:
             for option, value in re.findall(rb"(--[\w-]+)( [A-Z]+)?", text):
                 yield b"\n".join([command, option, b"8" if value else b"", b"dir"])
         yield b"https://me:p%41ss@[::1]:8080/v1?a=b\n123[].server\nn1:8765,[::1]:9"
+        yield b"2026-03-01T14:30:00+01:00\n2026-12 UTC\n2026/2/28\n@1700000000\n1.5 weeks"
+
+    def question(self) -> Iterator[bytes]:
+        lines = (ROOT / "bench" / "questions" / "tuning.tsv").read_bytes().splitlines()
+        asked = [b"Is rank 3 slow?\nWhy?", b"And OST0007, or data.00000001?", b"Which host?"]
+        asked += [b"What about GPU 1 of node001 in step 5?", b"How many GPUs, and what p99?"]
+        for example in range(4):
+            yield from (bytes([example]) + each for each in [*asked, *lines[example::10]])
+
+    def server(self) -> Iterator[bytes]:
+        claim = {"id": "small-writes", "status": "present", "confidence": 0.9}
+        claim |= dict.fromkeys(["symptom", "root_cause", "fix"], "Writes to FILE1 are 4 KiB.")
+        claims = {"claims": [{**claim, "citations": ["small-requests"]}]}
+        lookups = {"lookups": [{"kind": "rank", "name": "slowest"}]}
+        vectors = [{"index": index, "embedding": [1, 0.5]} for index in range(2)]
+        yield b"\0\n\n>" + json.dumps(claims).encode()
+        yield b"\1\n\n>" + json.dumps(lookups).encode() + b" It took 1.5 s [small-requests]."
+        yield b"\2\n\n" + json.dumps({"data": vectors}).encode()
+        yield b'\6\n\n{"embeddings": [[1, 2], [3, 4]]}'
+        yield b'\3\n\n{"data": [{"id": "m"}]}'
+        yield b'\7\n\n{"models": [{"name": "m"}]}'
+        for header in (b"Retry-After: Fri, 25 Dec 2026 10:00:00 GMT", b"retry-after-ms: 20"):
+            yield b"\0" + b"429\n" + header + b'\n{"error": {"message": "max_tokens"}}'
+
+    def small_files(self) -> Iterator[bytes]:
+        stored = ROOT / "tests" / "data" / "stored-1"
+        yield (stored / "reply").read_bytes()
+        yield f"whyslow probe workspace 1\nhost {platform.node()}\npid 1\n".encode()
+        yield min(ROOT.glob("knowledge/*/*.md")).read_bytes()
+        yield struct.pack("4Q2f", 1, 2, 0, 7, 0.6, 0.8)
+        yield "n1:8765, [::1]:9 # two\r\n".encode("utf-16")
+        yield b"me_app_id7-1_12-25-1-1_1.darshan"
 
     def mcp(self) -> Iterator[bytes]:
         calls = [("initialize", {"protocolVersion": "2025-06-18"}), ("ping", {})]

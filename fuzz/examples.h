@@ -1,0 +1,16 @@
+/* The reports of examples/, for the targets that talk about one. */
+#ifndef WS_FUZZ_EXAMPLES_H
+#define WS_FUZZ_EXAMPLES_H
+
+#include "agent/ask.h"
+
+/* Lends a report of diagnose, detect or probe. Any number picks one. */
+const struct ws_report *ws_fuzz_example(size_t number);
+
+/* An agent without a model, which knows only the built-in passages. */
+struct ws_agent ws_fuzz_agent(void);
+
+/* Asks, and renders the answer. */
+void ws_fuzz_ask(struct ws_conversation *conversation, const char *question);
+
+#endif

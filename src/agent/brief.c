@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/numbers.h"
 #include "base/text.h"
-#include "model/culprits.h"
 
 /* Figures and identifiers make for short tokens. */
 #define BYTES_PER_TOKEN 3.0

@@ -6,8 +6,8 @@
 
 #include "agent/cues.h"
 #include "agent/trace_question.h"
+#include "base/numbers.h"
 #include "base/text.h"
-#include "model/culprits.h"
 
 enum { MOST_CHUNKS = 3 };
 

@@ -3,8 +3,8 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/numbers.h"
 #include "detect/report.h"
-#include "model/culprits.h"
 
 enum { MOST_FINDINGS = 20, ENOUGH_STEPS = 5 };
 

@@ -1,8 +1,8 @@
 /* What a trace lacks must not be taken for what the job did. */
 #include <string.h>
 
+#include "base/numbers.h"
 #include "detect/timeline.h"
-#include "model/culprits.h"
 
 /* A worker that began late or was cut off has a step at that end of which it holds only a part. */
 static void drop_partial_steps(struct ws_timeline *timeline, size_t worker)

@@ -1,9 +1,9 @@
 /* Choosing one way to cut the whole job into steps. */
 #include <stdlib.h>
 
+#include "base/numbers.h"
 #include "base/stats.h"
 #include "detect/timeline.h"
-#include "model/culprits.h"
 
 enum { LONGEST_PERIOD = 32, MOST_SAMPLED = 15, ENOUGH_STEPS = 20 };
 

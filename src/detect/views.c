@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/numbers.h"
 #include "detect/report.h"
-#include "model/culprits.h"
 #include "model/views.h"
 
 enum { MOST_HOSTS = 12, MOST_RANKS = 16 };

@@ -2,9 +2,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/numbers.h"
 #include "base/text.h"
 #include "detect/report.h"
-#include "model/culprits.h"
 
 /* A trace is a short piece of a long job, so a small share of it is worth acting on. */
 #define LOW_SHARE 0.01

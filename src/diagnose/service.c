@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "base/map.h"
+#include "base/numbers.h"
 #include "diagnose/servers.h"
-#include "model/culprits.h"
 
 /* Too little to accuse a server in one job, but worth adding up over many. */
 #define LAGGING 2.0

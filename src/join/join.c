@@ -4,10 +4,10 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/pairing.h"
 #include "join/headline.h"
 #include "join/merge.h"
 #include "join/pair.h"
-#include "model/culprits.h"
 
 static void take_findings(struct ws_arena *arena, const struct ws_report *from, const char *source,
                           struct ws_report *joined)

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/numbers.h"
 #include "base/text.h"
-#include "model/culprits.h"
 
 /* Both starts are kept in whole seconds. */
 #define SLACK_S 1.5

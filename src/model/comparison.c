@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/pairing.h"
 #include "model/culprits.h"
 
 /* Smaller changes, as a share of the first figure, are usual between two runs of the same job. */

@@ -2,8 +2,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/numbers.h"
 #include "model/comparison.h"
-#include "model/culprits.h"
 
 static bool share_a_host(const struct ws_location *a, const struct ws_location *b)
 {

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "model/culprits.h"
+#include "base/numbers.h"
 
 static struct ws_chunk *add_chunk(struct ws_arena *arena, struct ws_report *report,
                                   enum ws_chunk_kind kind, const char *name, const char *about)

@@ -10,6 +10,7 @@
 #include <stdint.h>
 
 #include "base/arena.h"
+#include "base/numbers.h"
 #include "base/units.h"
 #include "model/detection.h"
 
@@ -59,11 +60,6 @@ struct ws_citation {
 
 struct ws_citations {
     struct ws_citation *items;
-    size_t count, capacity;
-};
-
-struct ws_numbers {
-    int64_t *items;
     size_t count, capacity;
 };
 

@@ -2,7 +2,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "model/culprits.h"
+#include "base/numbers.h"
+#include "base/pairing.h"
 #include "model/score.h"
 
 /* Of the time in either window, this much must be in both. */

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "base/numbers.h"
 #include "base/units.h"
-#include "model/culprits.h"
 #include "render/reasoning_page.h"
 
 static const char *ratio_words(struct ws_page *page, double ratio)

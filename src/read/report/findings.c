@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/numbers.h"
 #include "base/text.h"
-#include "model/culprits.h"
 #include "read/json/fields.h"
 
 /* Far more than any analysis gives. It bounds the searches by id. */

@@ -1,7 +1,7 @@
 /* The labels of a case for detect. */
 #include <math.h>
 
-#include "model/culprits.h"
+#include "base/numbers.h"
 #include "read/suite/layouts.h"
 
 static struct ws_numbers read_ranks(struct ws_node list)

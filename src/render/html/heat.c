@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "model/culprits.h"
+#include "base/numbers.h"
 #include "render/html/html.h"
 
 enum { DRAWN_ROWS = 128, MOST_BOXES = 16, ROW_LABELS = 11, FEW_ROWS = 8 };

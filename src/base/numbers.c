@@ -1,0 +1,77 @@
+#include "base/numbers.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/buf.h"
+#include "base/units.h"
+
+enum { MOST_NAMED = 4 };
+
+void ws_numbers_settle(struct ws_numbers *numbers)
+{
+    size_t kept = 0;
+    WS_SORT(*numbers, ws_compare_int64);
+    WS_EACH (number, *numbers)
+        if (kept == 0 || *number != numbers->items[kept - 1])
+            numbers->items[kept++] = *number;
+    numbers->count = kept;
+}
+
+bool ws_numbers_hold(const struct ws_numbers *set, int64_t number)
+{
+    return set->count > 0 &&
+           bsearch(&number, set->items, set->count, sizeof number, ws_compare_int64);
+}
+
+size_t ws_numbers_common(const struct ws_numbers *a, const struct ws_numbers *b)
+{
+    size_t common = 0;
+    WS_EACH (number, *a)
+        common += ws_numbers_hold(b, *number);
+    return common;
+}
+
+double ws_numbers_overlap(const struct ws_numbers *a, const struct ws_numbers *b)
+{
+    size_t common = ws_numbers_common(a, b);
+    return common ? (double)common / (double)(a->count + b->count - common) : 0;
+}
+
+const char *ws_numbers_name(struct ws_arena *arena, const char *noun, const struct ws_numbers *set)
+{
+    if (set->count == 0)
+        return ws_arena_printf(arena, "no %s", noun);
+    int64_t first = set->items[0];
+    int64_t last = set->items[set->count - 1];
+    if (set->count > 2 && (uint64_t)last - (uint64_t)first == set->count - 1)
+        return ws_arena_printf(arena, "%ss %" PRId64 "-%" PRId64, noun, first, last);
+    struct ws_buf text = {0};
+    ws_buf_printf(&text, "%s%s", noun, set->count > 1 ? "s" : "");
+    for (size_t i = 0; i < set->count && i < MOST_NAMED; i++)
+        ws_buf_printf(&text, "%s %" PRId64, i ? "," : "", set->items[i]);
+    if (set->count > MOST_NAMED)
+        ws_buf_printf(&text, " and %s more", ws_count((double)(set->count - MOST_NAMED)).text);
+    return ws_buf_finish(&text, arena);
+}
+
+const char *ws_ranks_words(struct ws_arena *arena, const int64_t *ranks, size_t count)
+{
+    enum { MOST_RUNS = 6 };
+    struct ws_buf text = {0};
+    size_t at = 0;
+    for (size_t runs = 0; at < count && runs < MOST_RUNS; runs++, at++) {
+        int64_t first = ranks[at];
+        while (at + 1 < count && ranks[at + 1] <= ranks[at] + 1)
+            at++;
+        ws_buf_printf(&text, "%s%" PRId64, runs ? ", " : "", first);
+        if (ranks[at] > first)
+            ws_buf_printf(&text, "-%" PRId64, ranks[at]);
+    }
+    double more = 0;
+    for (; at < count; at++)
+        more += ranks[at] != ranks[at - 1];
+    if (more > 0)
+        ws_buf_printf(&text, " and %s more", ws_count(more).text);
+    return ws_buf_finish(&text, arena);
+}

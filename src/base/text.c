@@ -58,13 +58,20 @@ size_t ws_utf8_decode(const char *text, uint32_t *code)
     return length;
 }
 
-void ws_utf8_encode(struct ws_buf *out, uint32_t code)
+size_t ws_utf8_write(uint32_t code, char out[static 4])
 {
     static const unsigned lead[] = {0, 0xc0, 0xe0, 0xf0};
     unsigned more = (unsigned)(code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    ws_buf_putc(out, (char)(lead[more] | code >> 6 * more));
-    while (more-- > 0)
-        ws_buf_putc(out, (char)(0x80 | (code >> 6 * more & 0x3f)));
+    out[0] = (char)(lead[more] | code >> 6 * more);
+    for (unsigned i = 1; i <= more; i++)
+        out[i] = (char)(0x80 | (code >> 6 * (more - i) & 0x3f));
+    return more + 1;
+}
+
+void ws_utf8_encode(struct ws_buf *out, uint32_t code)
+{
+    char bytes[4];
+    ws_buf_append(out, bytes, ws_utf8_write(code, bytes));
 }
 
 size_t ws_utf8_cut(const char *text, size_t most)

@@ -24,6 +24,9 @@ size_t ws_utf8_decode(const char *text, uint32_t *code);
 /* Appends a character, which must be at most U+10FFFF. */
 void ws_utf8_encode(struct ws_buf *out, uint32_t code);
 
+/* The same into an array. Gives its length. */
+size_t ws_utf8_write(uint32_t code, char out[static 4]);
+
 /* The length of the longest start of `text` that has at most `most` bytes and splits no character.
  * The text need not be valid. */
 size_t ws_utf8_cut(const char *text, size_t most);

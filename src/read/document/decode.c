@@ -1,6 +1,10 @@
 /* From bytes, however they were saved, to clean text. Lines may be of any length, as in HTML. */
 
+#include <stdlib.h>
+
+#include "base/memory.h"
 #include "base/text.h"
+#include "base/utf16.h"
 #include "read/document/formats.h"
 
 uint32_t ws_windows_character(uint32_t code)
@@ -14,43 +18,16 @@ uint32_t ws_windows_character(uint32_t code)
 
 struct input {
     const unsigned char *at, *end;
-    int high; /* in UTF-16, which byte of two is the high one; else -1 */
 };
 
-static int high_byte(const unsigned char *bytes, size_t size)
-{
-    if (size >= 2 && bytes[0] + bytes[1] == 0xff + 0xfe)
-        return bytes[0] == 0xff;
-    if (size >= 4 && !bytes[0] != !bytes[1] && !bytes[0] == !bytes[2] && !bytes[1] == !bytes[3])
-        return bytes[1] == 0;
-    return -1;
-}
-
-static uint32_t next_unit(struct input *in)
-{
-    if (in->end - in->at < 2) {
-        in->at = in->end;
-        return 0xfffd;
-    }
-    in->at += 2;
-    return (uint32_t)in->at[in->high - 2] << 8 | in->at[-1 - in->high];
-}
-
+/* A byte that is not of UTF-8 is taken as Windows-1252. */
 static uint32_t next_character(struct input *in)
 {
     uint32_t code = 0;
-    if (in->high < 0) {
-        size_t length = *in->at < 0x80 ? 0 : ws_utf8_decode((const char *)in->at, &code);
-        code = length ? code : *in->at;
-        in->at += length ? length : 1;
-        return ws_windows_character(code);
-    }
-    code = next_unit(in);
-    if (code < 0xd800 || code > 0xdfff)
-        return ws_windows_character(code);
-    uint32_t low = code < 0xdc00 ? next_unit(in) : 0;
-    return low >= 0xdc00 && low <= 0xdfff ? 0x10000 + ((code & 0x3ff) << 10 | (low & 0x3ff))
-                                          : 0xfffd;
+    size_t length = *in->at < 0x80 ? 0 : ws_utf8_decode((const char *)in->at, &code);
+    code = length ? code : *in->at;
+    in->at += length ? length : 1;
+    return ws_windows_character(code);
 }
 
 /* What follows an escape in text that was copied from a terminal: "[1;32m". */
@@ -90,6 +67,19 @@ static bool clean(struct input in, struct ws_buf *out)
     return odd <= 1 + out->length / 50;
 }
 
+static void undo_utf16(struct ws_buf *text)
+{
+    const unsigned char *bytes = (const unsigned char *)ws_buf_text(text);
+    struct ws_utf16 decoder;
+    if (!ws_utf16_start(bytes, text->length, &decoder))
+        return;
+    char *decoded = ws_malloc(WS_UTF16_ROOM(text->length));
+    size_t length = ws_utf16_decode(&decoder, bytes, text->length, decoded);
+    ws_buf_free(text);
+    ws_buf_append(text, decoded, length);
+    free(decoded);
+}
+
 enum ws_status ws_article_decode(struct ws_arena *arena, struct ws_stream *stream, const char **out,
                                  struct ws_error *err)
 {
@@ -97,10 +87,10 @@ enum ws_status ws_article_decode(struct ws_arena *arena, struct ws_stream *strea
     struct ws_buf text = {0};
     ws_stream_limit(stream, WS_LONGEST_ARTICLE, "a document");
     enum ws_status status = ws_stream_read_all(stream, &raw, err);
+    undo_utf16(&raw);
     const char *start = ws_buf_text(&raw);
     const unsigned char *bytes = (const unsigned char *)start;
-    struct input in = {
-        .at = bytes, .end = bytes + raw.length, .high = high_byte(bytes, raw.length)};
+    struct input in = {.at = bytes, .end = bytes + raw.length};
     if (status == WS_OK &&
         (ws_starts_with(start, "%PDF-") || ws_starts_with(start, "{\\rtf") || !clean(in, &text)))
         status = ws_fail(err, WS_EINPUT, "it is not text; save it as text, Markdown or HTML first");

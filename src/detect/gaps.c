@@ -82,7 +82,7 @@ static void doubt_untraced_time(struct ws_timeline *timeline)
     WS_EACH (region, timeline->regions)
         if (region->doing == WS_WAITING || region->on_device)
             return;
-    if (timeline->workers.count == 1 && strcmp(ws_digest_format(first), "Darshan") != 0)
+    if (timeline->workers.count == 1 && !first->traits.only_io)
         return;
     double *under_s = WS_NEW(timeline->arena, double, regions);
     bool *is_parent = WS_NEW(timeline->arena, bool, regions);

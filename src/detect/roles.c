@@ -6,11 +6,10 @@
 
 static bool is_staged(const struct ws_worker *worker, const struct ws_contact *message)
 {
-    const struct ws_digest *digest = worker->digest;
     /* In MPI, messages mostly go between equals. */
     return message->talk == WS_TALK_PAIR ||
            ((message->talk == WS_TALK_SEND || message->talk == WS_TALK_RECEIVE) &&
-            strcmp(ws_digest_format(digest), "Kineto") == 0);
+            worker->digest->traits.pytorch);
 }
 
 struct staging {

@@ -237,7 +237,7 @@ static void suggest(const struct ws_reporter *reporter, const struct ws_fault *f
                     struct ws_finding *finding)
 {
     struct ws_strings *commands = &finding->commands;
-    bool is_pytorch = strcmp(reporter->report->detection->format, "Kineto") == 0;
+    bool is_pytorch = reporter->timeline->workers.items[0].digest->traits.pytorch;
     if (is_pytorch)
         *WS_PUSH(reporter->arena, &finding->setting) = "python";
     if (ws_fault_is_hardware(fault)) {

@@ -59,8 +59,7 @@ static void keep_one_job(struct ws_timeline *timeline, struct candidates *all)
         double *count = ws_map_get(&votes, job_key(each->digest));
         if (!count)
             ws_map_put(&votes, job_key(each->digest), count = WS_NEW(timeline->arena, double, 1));
-        bool is_darshan = strcmp(ws_digest_format(each->digest), "Darshan") == 0;
-        *count += is_darshan ? 1e-9 : each->digest->world_size > 0 ? 1.01 : 1;
+        *count += each->digest->traits.only_io ? 1e-9 : each->digest->world_size > 0 ? 1.01 : 1;
         best = *count > most ? each->digest : best;
         most = fmax(most, *count);
     }

@@ -61,14 +61,21 @@ struct ws_exchange {
     uint32_t kind : 2;
 };
 
+/* What a reader knows of its recorder, so that detect need not know any by name. */
+struct ws_trace_traits {
+    bool pytorch; /* it is PyTorch's profiler */
+    bool only_io; /* it sees nothing of the time between I/O calls */
+};
+
 /* Start with ws_trace_start, and release with ws_trace_free. */
 struct ws_trace {
     struct ws_arena arena; /* for the strings and short lists */
     const char *format;    /* "Kineto", "Chrome", "DFTracer", "OTF2", "Nsight", "Darshan" */
-    const char *host;      /* "" if unknown */
-    int64_t rank;          /* -1 unless the file's content gives it */
-    int64_t world_size;    /* 0 if unknown */
-    int64_t process;       /* tells it from others in its file, and sorts them: a pid, say */
+    struct ws_trace_traits traits;
+    const char *host;   /* "" if unknown */
+    int64_t rank;       /* -1 unless the file's content gives it */
+    int64_t world_size; /* 0 if unknown */
+    int64_t process;    /* tells it from others in its file, and sorts them: a pid, say */
 
     struct ws_event *events;
     size_t event_count, event_capacity;

@@ -289,6 +289,7 @@ void ws_digest_trace(struct ws_trace *trace, uint64_t file, struct ws_buf *packe
         .first_ns = work.first_ns,
         .last_ns = work.last_ns,
         .events = trace->event_count,
+        .traits = trace->traits,
     };
     work.digest.format = ws_digesting_text(&work, trace->format);
     work.digest.host = ws_digesting_text(&work, trace->host);

@@ -91,6 +91,7 @@ struct ws_digest {
     int64_t first_ns, last_ns;
     uint64_t events;
     uint32_t format, host; /* offsets in `text` */
+    struct ws_trace_traits traits;
     bool messages_cut_off;
 
     WS_LIST(char) text;

@@ -93,6 +93,7 @@ static void take_argument_ranks(struct ws_chrome_document *document)
 static void identify(const struct ws_chrome_document *document, struct ws_trace *trace, bool alone)
 {
     trace->format = document->kineto ? "Kineto" : document->dftracer ? "DFTracer" : "Chrome";
+    trace->traits.pytorch = document->kineto;
     trace->world_size = document->world_size;
     if (alone && document->rank >= 0)
         trace->rank = document->rank;

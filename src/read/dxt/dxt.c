@@ -130,6 +130,7 @@ static bool deliver(struct timeline *line, const struct ws_dxt_rank *rank, int64
     const struct ws_dxt_log *log = line->log;
     struct ws_trace *trace = &line->trace;
     *trace = ws_trace_start("Darshan");
+    trace->traits.only_io = true;
     trace->host = ws_arena_strdup(&trace->arena, rank->host);
     trace->rank = log->nprocs == 1 ? -1 : rank->number; /* without MPI, each log's one rank is 0 */
     trace->world_size = world_size;

@@ -134,18 +134,7 @@ static enum ws_status detect(struct ws_invocation *call, const struct ws_team *t
 /* Under mpirun every member comes to the same report or error, and the first gives it. */
 static enum ws_status run(struct ws_invocation *call, struct ws_error *err)
 {
-    struct ws_team team;
-    if (ws_team_join(&team, err) != WS_OK && team.count == 1)
-        ws_console_warning(call, err->message);
-    call->quiet |= team.index > 0;
-    enum ws_status status = team.count > 0 ? detect(call, &team, err) : WS_OK;
-    if (status != WS_OK && team.count > 1) {
-        if (team.index == 0)
-            ws_console_error(err->message);
-        *err->message = '\0';
-    }
-    ws_team_leave(&team);
-    return status;
+    return ws_team_run(call, detect, err);
 }
 
 const struct ws_command ws_command_detect = {

@@ -76,25 +76,22 @@ static enum ws_status lead(const struct ws_invocation *call, const struct ws_cre
 }
 
 /* Under mpirun only the first member opens the database. */
+static enum ws_status scan(struct ws_invocation *call, const struct ws_team *team,
+                           struct ws_error *err)
+{
+    struct ws_crew crew = {team, ws_threads_wanted(call->threads), &call->config.thresholds};
+    if (team->index > 0) {
+        ws_crew_serve(&crew);
+        return WS_OK;
+    }
+    enum ws_status status = lead(call, &crew, err);
+    ws_crew_dismiss(&crew);
+    return status;
+}
+
 static enum ws_status run(struct ws_invocation *call, struct ws_error *err)
 {
-    struct ws_team team;
-    if (ws_team_join(&team, err) != WS_OK && team.count == 1)
-        ws_console_warning(call, err->message);
-    struct ws_crew crew = {&team, ws_threads_wanted(call->threads), &call->config.thresholds};
-    enum ws_status status = WS_OK;
-    if (team.index > 0 && team.count > 0) {
-        ws_crew_serve(&crew);
-    } else if (team.count > 0) {
-        status = lead(call, &crew, err);
-        ws_crew_dismiss(&crew);
-    }
-    if (status != WS_OK && team.count > 1) {
-        ws_console_error(err->message);
-        *err->message = '\0';
-    }
-    ws_team_leave(&team);
-    return status;
+    return ws_team_run(call, scan, err);
 }
 
 const struct ws_command ws_command_scan = {

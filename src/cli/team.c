@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/library.h"
 #include "base/memory.h"
+#include "cli/console.h"
 #include "cli/libmpi.h"
 
 #define WINDOW ((size_t)64 << 20) /* bytes shared at a time: MPI counts in ints */
@@ -171,4 +172,23 @@ void ws_team_leave(struct ws_team *team)
     meet(&member->mpi, LEAVING);
     member->mpi.finalize();
     *team = (struct ws_team){.count = 1};
+}
+
+enum ws_status ws_team_run(struct ws_invocation *call,
+                           enum ws_status (*work)(struct ws_invocation *call,
+                                                  const struct ws_team *team, struct ws_error *err),
+                           struct ws_error *err)
+{
+    struct ws_team team;
+    if (ws_team_join(&team, err) != WS_OK && team.count == 1)
+        ws_console_warning(call, err->message);
+    call->quiet |= team.index > 0;
+    enum ws_status status = team.count > 0 ? work(call, &team, err) : WS_OK;
+    if (status != WS_OK && team.count > 1) {
+        if (team.index == 0)
+            ws_console_error(err->message);
+        *err->message = '\0';
+    }
+    ws_team_leave(&team);
+    return status;
 }

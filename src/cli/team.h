@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/team.h"
+#include "cli/command.h"
 
 /* Call it once, from the main thread and before starting others. Only that thread may share.
  * Outside a launcher it gives a team of one.
@@ -19,5 +20,11 @@ enum ws_status ws_team_join(struct ws_team *out, struct ws_error *err);
  * exits with a failure. Members that still want to share exit with WS_ESYSTEM. Accepts any team
  * that ws_team_join gave. */
 void ws_team_leave(struct ws_team *team);
+
+/* Joins, has each member do the work, and leaves. Only the first shows progress or its error. */
+enum ws_status ws_team_run(struct ws_invocation *call,
+                           enum ws_status (*work)(struct ws_invocation *call,
+                                                  const struct ws_team *team, struct ws_error *err),
+                           struct ws_error *err);
 
 #endif

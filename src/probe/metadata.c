@@ -165,6 +165,11 @@ static const struct phase {
     {"cleanup", "delete", delete_file, 1, FILES, STOCKS, false, false},
 };
 
+size_t ws_metadata_phases(void)
+{
+    return WS_COUNT(phases);
+}
+
 struct timing {
     const struct phase *phase;
     const struct tree *tree;

@@ -13,6 +13,9 @@ struct ws_metadata_work {
     const volatile sig_atomic_t *stop;
 };
 
+/* How many phases there are, each of at most `phase_s`. */
+size_t ws_metadata_phases(void);
+
 /* Adds each phase to the probe. An operation that the file system lacks gets a warning instead.
  * What is left in the directory is the caller's to remove. */
 enum ws_status ws_metadata_run(struct ws_arena *arena, const struct ws_metadata_work *work,

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "probe/like.h"
+#include "probe/metadata.h"
 
 /* 170 KiB is no multiple of 4 KiB, so direct reads of it fail on disks with such sectors. */
 #define TRAINING_BYTES (172 * WS_KIB)
@@ -16,7 +17,7 @@
 #define QUICK_LIMIT_S 38.0
 #define METADATA_BYTES_A_FILE (64 * WS_KIB)
 
-enum { USUAL_THREADS = 16, USUAL_DEPTH = 32, JOBS_FOR_DEPTH = 4, METADATA_PHASES = 11 };
+enum { USUAL_THREADS = 16, USUAL_DEPTH = 32, JOBS_FOR_DEPTH = 4 };
 
 struct lengths {
     double training_s, retrieval_s, deep_s, cached_s, mixed_s, trial_s, trials, metadata_s, files;
@@ -357,6 +358,6 @@ struct ws_plan ws_plan_make(struct ws_arena *arena, const struct ws_request *req
     if (parts & WS_PART_LOCKSTEP)
         plan->expected_s += plan->trial_s * plan->trials;
     if (parts & WS_PART_METADATA)
-        plan->expected_s += plan->metadata_phase_s * METADATA_PHASES / 2;
+        plan->expected_s += plan->metadata_phase_s * (double)ws_metadata_phases() / 2;
     return *plan;
 }

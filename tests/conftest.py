@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -17,13 +18,25 @@ BINARY = Path(os.environ.get("WHYSLOW", ROOT / "build" / "whyslow")).resolve()
 SHARED = ROOT.parent / "shared" / "data"
 STARTER = ROOT / "bench" / "suite" / "starter"
 
+#: How the names start of the variables that steer whyslow, those of MPI's launchers among them.
+STEERING = ("WHYSLOW_", "DARSHAN_", "OLLAMA_", "OPENAI_", "ANTHROPIC_", "NO_COLOR")
+STEERING += ("OMPI_COMM_WORLD_", "PMI_", "PMIX_", "SLURM_")
+
+
+def find_fio():
+    """Where ./dev looks, and in its order."""
+    named = os.environ.get("WHYSLOW_FIO")
+    found = shutil.which(named or "fio") or named or ROOT / ".deps" / "fio" / "bin" / "fio"
+    return os.path.abspath(found)
+
+
+FIO = find_fio()
+
 
 def clean_environment(**extra):
-    """The caller's environment without anything that would change whyslow's behaviour."""
-    dropped = ("NO_COLOR", "COLUMNS", "WHYSLOW_CONFIG", "OLLAMA_HOST")
-    dropped += ("WHYSLOW_API_KEY", "OPENAI_API_KEY", "ANTHROPIC_API_KEY")
-    dropped += ("DARSHAN_LOGPATH", "DARSHAN_CONFIG_PATH")
-    env = {name: value for name, value in os.environ.items() if name not in dropped}
+    """The caller's environment, with nothing that steers whyslow but the way to FIO."""
+    env = {name: value for name, value in os.environ.items() if not name.startswith(STEERING)}
+    env["WHYSLOW_FIO"] = FIO
     env["XDG_CONFIG_HOME"] = env["WHYSLOW_SITE_CONFIG"] = os.devnull
     env["XDG_CACHE_HOME"] = env["XDG_DATA_HOME"] = env["XDG_STATE_HOME"] = os.devnull
     return env | extra

@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-import shutil
 import subprocess
 import time
 from pathlib import Path
@@ -12,10 +11,9 @@ import pytest
 
 import published
 import stores
-from conftest import BINARY, clean_environment
+from conftest import BINARY, FIO, clean_environment
 
 MIB = 1 << 20
-FIO = shutil.which("fio")
 FIOS = [fio for fio in (FIO, os.environ.get("WHYSLOW_TEST_OTHER_FIO")) if fio]
 SMALL = ["--size", "16m", "--runtime", "0.5", "--gpus", "2", "--threads", "2"]
 TRAINING = [*SMALL, "--profile", "training"]

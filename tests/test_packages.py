@@ -216,7 +216,7 @@ def test_the_static_program_finds_getent_without_a_path(static, tmp_path):
 
 def test_the_static_program_finds_hosts(static, tmp_path):
     """The port is bound but does not listen, so a refusal shows that the name was resolved."""
-    needs("fio", "getent")
+    needs("getent")
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         for host in ("localhost", "127.0.0.1"):

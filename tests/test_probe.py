@@ -9,9 +9,8 @@ import time
 import pytest
 
 import stores
-from conftest import script
+from conftest import FIO, script
 from probing import (
-    FIO,
     MIB,
     SMALL,
     TRAINING,
@@ -306,8 +305,9 @@ def test_direct_reads_work_on_sectors_of_4_kib():
 
 
 def test_without_fio_it_says_so_and_metadata_still_runs(tmp_path):
-    assert "install it" in failure("--quick", tmp_path, env={"PATH": str(tmp_path)})
-    report = probe("--quick", "--profile=metadata", tmp_path, env={"PATH": str(tmp_path)})
+    env = {"PATH": str(tmp_path), "WHYSLOW_FIO": ""}
+    assert "install it" in failure("--quick", tmp_path, env=env)
+    report = probe("--quick", "--profile=metadata", tmp_path, env=env)
     assert answers(report)["untar-s"]["value"] > 0
 
 
@@ -315,6 +315,9 @@ def test_without_fio_it_says_so_and_metadata_still_runs(tmp_path):
 def test_a_fio_that_will_not_do_is_refused_or_passed_over(says, words, tmp_path):
     wrong = script(tmp_path / "fio", f"echo {says}")
     assert words in failure("--fio", wrong, tmp_path)
-    path = {"PATH": f"{tmp_path}:{FIO.rpartition('/')[0]}"}
-    assert "Plan: " in finish(start("--dry-run", "--quick", tmp_path, env=path))[0]
-    assert contents(tmp_path) == ["fio"]
+    assert words in failure(tmp_path, env={"WHYSLOW_FIO": str(wrong)})
+    (tmp_path / "later").mkdir()
+    (tmp_path / "later" / "fio").symlink_to(FIO)
+    env = {"PATH": f"{tmp_path}:{tmp_path}/later", "WHYSLOW_FIO": ""}
+    assert "Plan: " in finish(start("--dry-run", "--quick", tmp_path, env=env))[0]
+    assert contents(tmp_path) == ["fio", "later"]

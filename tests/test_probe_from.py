@@ -7,8 +7,8 @@ from collections import Counter
 
 import pytest
 
-from conftest import ROOT, SHARED
-from probing import FIO, MIB, answers, each_fio, failure, findings, probe, profiles, run_fio
+from conftest import FIO, ROOT, SHARED
+from probing import MIB, answers, each_fio, failure, findings, probe, profiles, run_fio
 
 SAVED = ROOT / "examples" / "probe.json"
 HEAD = "[global]\ndirectory=.\nsize=8m\nioengine=psync\n"

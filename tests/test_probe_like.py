@@ -5,10 +5,9 @@ import json
 import pytest
 
 import stores
-from conftest import ROOT, STARTER
+from conftest import FIO, ROOT, STARTER
 from jobs import add_writes
 from probing import (
-    FIO,
     MIB,
     answers,
     contents,

@@ -8,9 +8,8 @@ import subprocess
 import pytest
 
 import stores
-from conftest import BINARY, script
+from conftest import BINARY, FIO, script
 from probing import (
-    FIO,
     MIB,
     SMALL,
     TRAINING,
@@ -178,7 +177,7 @@ def test_two_servers_are_driven_and_merged(fio, tmp_path):
 @pytest.mark.parametrize("fault", ["stop", "cut"])
 @pytest.mark.parametrize("when", ["before", "during"])
 def test_a_host_that_is_down_gives_no_verdict(fault, when, tmp_path):
-    with needing(stores.fio_servers(2)) as servers:
+    with needing(stores.fio_servers(2, FIO)) as servers:
         if when == "before":
             getattr(servers, fault)(1)
         options = [*TRAINING, "--runtime=5", *hosts(servers), tmp_path]
@@ -192,7 +191,7 @@ def test_a_host_that_is_down_gives_no_verdict(fault, when, tmp_path):
 
 
 def test_ctrl_c_stops_the_servers_jobs_too(tmp_path):
-    with needing(stores.fio_servers(2)) as servers:
+    with needing(stores.fio_servers(2, FIO)) as servers:
         prefix = [*servers.prefix, "env", "--default-signal"]
         child = start(*LONG, "--profile=training", *hosts(servers), tmp_path, prefix=prefix)
         await_line(child, "fill: done")
@@ -210,7 +209,7 @@ def has_open(folder, name):
 
 def test_a_path_that_a_server_would_misread_is_refused(tmp_path):
     (tmp_path / "a#b").mkdir()
-    with needing(stores.fio_servers(1)) as servers:
+    with needing(stores.fio_servers(1, FIO)) as servers:
         message = failure(*hosts(servers), tmp_path / "a#b", prefix=servers.prefix, status=2)
     assert "symbolic link" in message
     assert contents(tmp_path / "a#b") == []

@@ -8,7 +8,7 @@ import pytest
 import stores
 from conftest import ROOT, STARTER, run
 from jobs import MIB, add_writes, problems, warnings
-from probing import FIO, probe
+from probing import probe
 from synth import Log
 
 TRAINING = ROOT / "examples" / "training"
@@ -150,7 +150,6 @@ def test_a_saved_report_says_what_a_probe_could_do_for_it(tmp_path):
     assert "was priced by" in run("--storage", write_probe(tmp_path / "p.json", 9), saved).stdout
 
 
-@pytest.mark.skipif(not FIO, reason="fio is not installed")
 def test_a_probe_made_through_a_link_knows_where_it_was(tmp_path, monkeypatch):
     (tmp_path / "store").mkdir()
     (tmp_path / "link").symlink_to("store")
@@ -202,7 +201,6 @@ def test_what_is_no_probe_is_refused(tmp_path):
     run("diagnose", "--storage", saved, "-o", saved, log, status=2)
 
 
-@pytest.mark.skipif(not FIO, reason="fio is not installed")
 def test_a_real_probe_of_a_throttled_store_is_its_limit(diagnose, tmp_path):
     try:
         with stores.throttled(256 * MIB, 40 * MIB, 40 * MIB) as store:

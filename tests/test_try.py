@@ -9,10 +9,10 @@ import subprocess
 import pytest
 
 import stores
-from conftest import BINARY, ROOT, STARTER, clean_environment, script
+from conftest import BINARY, FIO, ROOT, STARTER, clean_environment, script
 from jobs import MIB, add_writes, small_writer
 from pages import Page
-from probing import FIO, FIOS, await_line, await_true, contents, finish, needing, working_in
+from probing import FIOS, await_line, await_true, contents, finish, needing, working_in
 from synth import Log
 
 RECORDED = ROOT / "bench" / "suite" / "recorded"

@@ -153,6 +153,7 @@ int main(int argc, char **argv)
     static char path[4096];
     self = realpath("/proc/self/exe", path);
     setenv("ASAN_OPTIONS", "detect_leaks=0", 1); /* in the members: MPI libraries leak */
+    unsetenv("WHYSLOW_MPI");
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_prestate(members_gather_more_than_a_window_and_wait_idly, MPICH),
         cmocka_unit_test_prestate(members_gather_more_than_a_window_and_wait_idly, OPEN_MPI),

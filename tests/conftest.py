@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+import locales
 import published
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -89,3 +90,8 @@ def public():
     if not (SHARED / "darshan").is_dir():
         pytest.skip("the public Darshan logs are not in ../shared/data/darshan")
     return SHARED / "darshan"
+
+
+@pytest.fixture(scope="session")
+def turkish(tmp_path_factory):
+    return locales.turkish(tmp_path_factory.mktemp("locales"))

@@ -210,9 +210,9 @@ def test_the_number_of_threads_changes_nothing(whyslow, tmp_path):
 
 
 @pytest.mark.parametrize("args", [*(["-v", "--format", form] for form in FORMATS), ["dump"]])
-def test_time_zone_and_locale_change_nothing(whyslow, args):
-    places = [("UTC", "C"), ("NZST-12", "de_DE.UTF-8"), ("PST8", "C.UTF-8")]
-    outputs = {whyslow(*args, LOG, env={"TZ": tz, "LC_ALL": lc}).stdout for tz, lc in places}
+def test_time_zone_and_locale_change_nothing(whyslow, turkish, args):
+    places = [("UTC", {"LC_ALL": "C"}), ("NZST-12", turkish), ("PST8", {"LC_ALL": "C.UTF-8"})]
+    outputs = {whyslow(*args, LOG, env=locale | {"TZ": zone}).stdout for zone, locale in places}
     assert len(outputs) == 1
 
 

@@ -333,20 +333,6 @@ def test_a_database_serves_after_ctrl_c_within_a_change(here, line):
     assert set(files_in(here / "out")) == {"db", "db-lock"}
 
 
-@pytest.fixture(scope="module")
-def turkish(tmp_path_factory):
-    """A locale with a decimal comma, in which the small letter of I is not i."""
-    folder = tmp_path_factory.mktemp("locales")
-    env = {"LOCPATH": str(folder), "LC_ALL": "tr_TR.UTF-8"}
-    making = "localedef -i tr_TR -f UTF-8 $LOCPATH/$LC_ALL; locale decimal_point"
-    made = subprocess.run(
-        making, shell=True, env=os.environ | env, capture_output=True, check=False
-    )
-    if made.stdout != b",\n":
-        pytest.skip("localedef cannot make tr_TR; Debian has its source in the package locales")
-    return env
-
-
 def results(here, line, settings):
     formats = [""] if line.split()[0] in ("dump", "mcp", "config") else ["", "--format=json"]
     database = (here / "fleet.db").read_bytes()

@@ -46,26 +46,28 @@ SLOW_CALL = """
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 int CALL(int fd)
 {
     struct stat file;
     if (!fstat(fd, &file) && file.st_size > 1000000 && (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY)
-        sleep(2);
+        sleep(atoi(getenv("SLOW_CALL_S")));
     return ((int (*)(int))dlsym(RTLD_NEXT, NAME))(fd);
 }
 """
 
 
-def fio_with_slow(call, folder):
-    """A fio in which that call takes 2 s on a file that it has written."""
+def fio_with_slow(call, seconds, folder):
+    """A fio in which that call takes `seconds`, a sum for the shell, on a file that it wrote."""
     if not shutil.which("cc"):
         pytest.skip("there is no cc")
     library = folder / "slow.so"
     build = ["cc", "-shared", "-fPIC", f"-DCALL={call}", f'-DNAME="{call}"', "-xc", "-", "-o"]
     subprocess.run([*build, library, "-ldl"], input=SLOW_CALL.encode(), check=True)
-    return script(folder / "slow-fio", f'LD_PRELOAD={library} exec {FIO} "$@"')
+    settings = f"SLOW_CALL_S=$(({seconds})) LD_PRELOAD={library}"
+    return script(folder / "slow-fio", f'{settings} exec {FIO} "$@"')
 
 
 def sections(job):
@@ -196,15 +198,17 @@ def test_a_flush_after_every_write_is_timed(fio, flush, tmp_path):
 
 
 def test_the_last_flush_is_timed_though_fio_does_not(tmp_path):
-    fio = fio_with_slow("fsync", tmp_path)
+    fio = fio_with_slow("fsync", 2, tmp_path)
     (checkpoint,) = probe("--fio", fio, *SMALL, "--profile=checkpoint", tmp_path)["profiles"]
     assert 1.99e6 < checkpoint["flush_us"]["mean"] <= 1e6 * checkpoint["elapsed_s"]
 
 
 def test_a_slow_close_counts_though_fio_leaves_it_out(tmp_path):
-    fio = fio_with_slow("close", tmp_path)
+    """The probe takes off what its trial of fio lasted, which has no bound on a busy machine. So
+    the close lasts at least 2 s longer than all that came before it."""
+    fio = fio_with_slow("close", f"$(date +%s) - {int(time.time())} + 3", tmp_path)
     (checkpoint,) = probe("--fio", fio, *SMALL, "--profile=checkpoint", tmp_path)["profiles"]
-    assert checkpoint["elapsed_s"] > 1
+    assert checkpoint["elapsed_s"] > 2
     assert "closing" in checkpoint["notes"][0]
 
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterable
 from dataclasses import astuple, dataclass
 from pathlib import Path
 
 import drishti_tool
-from measure import SUITES, WHYSLOW, BenchError, Goal, note, run, table
+from measure import SUITES, Goal, note, table
+from suites import evaluate, read_cases
 
 LEAST_F1 = 0.95
 COLUMNS = (
@@ -65,16 +65,10 @@ def is_held_out(suite: Path) -> bool:
 
 
 def score_whyslow(suite: Path) -> Score:
-    try:
-        report = json.loads(run(WHYSLOW, "eval", suite, "--format", "json").output)
-    except BenchError:
-        if is_held_out(suite):  # the message would name a case
-            raise BenchError(f"whyslow eval failed on {suite.name}") from None
-        raise
+    report = evaluate(suite, held_out=is_held_out(suite))
     common = [tally for tally in report["ids"] if tally["id"] in drishti_tool.CHECKED]
     return Score(
         cases=report["cases"],
-        unread=len(report["unreadable"]),
         hits=report["tp"],
         false_alarms=report["fp"],
         misses=report["fn"],
@@ -91,8 +85,8 @@ def score_whyslow(suite: Path) -> Score:
 def score_drishti(suite: Path) -> Score:
     """By the rules of `whyslow eval`. Drishti reads one log at a time, so a folder's are united."""
     score = Score()
-    for case in json.loads((suite / "labels.json").read_text())["cases"]:
-        path, present, absent = suite / case["input"], set(case["present"]), set(case["absent"])
+    for case in read_cases(suite):
+        path, present, absent = case["input"], set(case["present"]), set(case["absent"])
         logs = sorted(path.glob("*.darshan")) if path.is_dir() else [path]
         reports = [codes for codes in map(drishti_tool.codes, logs) if codes is not None]
         found = drishti_tool.to_ids({code for codes in reports for code in codes}, present, absent)

@@ -8,9 +8,8 @@ import sys
 from pathlib import Path
 
 import hta_tool
-from detection import generated
+from inputs import big_traces
 from measure import (
-    ROOT,
     WHYSLOW,
     BenchError,
     Goal,
@@ -49,10 +48,6 @@ OPEN_MPI = (
 )
 
 
-def traces(shape: str) -> Path:
-    return generated(shape, ROOT / "bench" / "bigtraces.py", shape) / "traces"
-
-
 def megabytes(folder: Path) -> float:
     return sum(path.stat().st_size for path in folder.iterdir()) / 1e6
 
@@ -86,7 +81,7 @@ def under_mpi(folder: Path, alone: Run) -> tuple[list[tuple[str, ...]], Goal]:
 
 
 def many_files(rounds: int) -> list[Goal]:
-    folder = traces("wide")
+    folder = big_traces("wide")
     loads: list[str | Path] = [sys.executable, "-c", PYTHON_LOADS, folder]
     ours, python = alternate([detect(folder, 2), loads], rounds)
     mpi_rows, mpi_goal = under_mpi(folder, ours[0])
@@ -106,7 +101,7 @@ def many_files(rounds: int) -> list[Goal]:
 
 
 def plain_files(rounds: int) -> list[Goal]:
-    folder = traces("deep")
+    folder = big_traces("deep")
     one, two = alternate([detect(folder, 1), detect(folder, 2)], rounds)
     note("running HolisticTraceAnalysis on the plain files")
     hta_s = hta_tool.seconds(folder)
@@ -131,7 +126,7 @@ def plain_files(rounds: int) -> list[Goal]:
 
 
 def one_long_file() -> list[Goal]:
-    folder = traces("long")
+    folder = big_traces("long")
     result = run(*detect(folder, 2))
     print(f"One simulated GPU: {megabytes(folder):,.0f} MB of plain JSON in one file.\n")
     table(HEAD, [row("whyslow, 2 threads, one run", [result])])

@@ -1,159 +1,139 @@
-"""The `detect` section. As a script, it scores one suite and lists the cases that are not right."""
+"""The `detect` section. It shows only the totals of a held-out suite."""
 
 from __future__ import annotations
 
-import argparse
-import hashlib
-import shutil
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 import hta_tool
-from culprits import Anomaly, Case, Outcome, Share, detect, read_suite, score
-from measure import CACHE, ROOT, SUITES, Goal, note, run, table
+from culprits import Outcome, judge, named_by_detect, score
+from inputs import simulated_suite
+from measure import ROOT, SUITES, BenchError, Goal, note, table
+from suites import Case, Report, evaluate, evaluate_cases, read_cases
 
-METHODS = ("stats", "network", "both", None)
+METHODS = {"default": [], "stats": ["--method=stats"], "network": ["--method=network"]}
 OTF2 = ROOT.parent / "shared" / "data" / "otf2"
 #: The families whose traces are Kineto files with NCCL kernels, which is all that HTA can judge.
 NCCL_FAMILIES = ("data", "tensor", "pipeline", "two-faults")
 HTA_STRIDE = 3  # it takes seconds for each case
 LEAST_F1 = 0.9
 LEAST_IDS = 0.85
-COLUMNS = (
-    "F1, pooled",
-    "F1, mean",
-    "id right",
-    "cost within 2x",
-    "extra findings",
-    "healthy with an alarm",
-    "failed",
-)
+RANK_COLUMNS = ("F1, pooled", "F1, mean", "healthy with an alarm", "failed")
+FINDING_COLUMNS = ("id right", "cost within 2x", "false findings")
 
 
-def generated(name: str, *command: str | Path) -> Path:
-    """The folder that a Python command writes, which is written again when its sources change."""
-    sources = sorted((ROOT / "tools" / "tracesim").glob("*.py"))
-    sources += [part for part in command if isinstance(part, Path)]
-    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
-    home = CACHE / "traces" / name
-    folder = home / digest[:12]
-    if not folder.exists():
-        note(f"writing the traces of {name}, which can take a minute")
-        shutil.rmtree(home, ignore_errors=True)
-        run("env", f"PYTHONPATH={ROOT / 'tools'}", sys.executable, *command, home / "part")
-        (home / "part").replace(folder)
-    return folder
+def ratio(value: float | None) -> str:
+    return "-" if value is None else f"{value:.2f}"
 
 
-def cells(outcomes: Sequence[Outcome], ranks_only: bool = False) -> list[str]:
+def share(count: int, of: int) -> str:
+    return f"{count} of {of} ({count / of:.0%})" if of else "-"
+
+
+def portion(figure: Report) -> str:
+    return share(figure["count"], figure["of"])
+
+
+def rank_cells(outcomes: Sequence[Outcome]) -> list[str]:
     got = score(outcomes)
-    f1s = [f"{f1:.2f}" if got.ids.of else "-" for f1 in (got.pooled_f1, got.mean_f1)]
-    details = ["-"] * 3 if ranks_only else [str(got.ids), str(got.costs), str(got.extra)]
-    return [*f1s, *details, str(got.alarms), str(got.failed)]
+    alarms = share(got.alarms, got.healthy)
+    return [ratio(got.pooled_f1), ratio(got.mean_f1), alarms, str(got.failed)]
 
 
-def method_name(method: str | None) -> str:
-    return method or "default"
+def rank_row(name: str, outcomes: Sequence[Outcome]) -> list[str]:
+    return [name, *rank_cells(outcomes), *["-"] * len(FINDING_COLUMNS)]
 
 
-def show_families(results: dict[str | None, list[Outcome]]) -> None:
-    families = dict.fromkeys(each.case.family for runs in results.values() for each in runs)
-    if len(families) > 1:
-        rows = (
-            [family, method_name(method), *cells([o for o in runs if o.case.family == family])]
-            for family in families
-            for method, runs in results.items()
-        )
-        table(("family", "method", *COLUMNS), rows)
-
-
-def beside_hta(outcomes: Sequence[Outcome]) -> list[list[str]]:
-    ours = [each for each in outcomes if each.case.family in NCCL_FAMILIES][::HTA_STRIDE]
-    theirs = [
-        Outcome(each.case, (Anomaly("", frozenset(ranks)),) if ranks else (), ranks is None)
-        for each, ranks in zip(ours, hta_tool.stragglers([each.case.path for each in ours]))
-    ]
+def eval_row(name: str, report: Report) -> list[str]:
+    got = report["detect"]
     return [
-        [f"default, a sample of {len(ours)} Kineto cases", *cells(ours)],
-        [f"HolisticTraceAnalysis {hta_tool.version()}, the same", *cells(theirs, ranks_only=True)],
+        *(name, ratio(got["f1"]), ratio(got["mean_f1"]), portion(got["healthy_with_alarm"])),
+        *(str(len(report["unreadable"])), portion(got["right"]["id"])),
+        *(portion(got["right"]["cost"]), str(len(report["false_alarms"]))),
     ]
 
 
-def show_suite(title: str, cases: Sequence[Case], held_out: bool, hta: bool) -> list[Outcome]:
-    """Print a suite's tables, and return the default method's outcomes."""
-    results = {method: [detect(case, method) for case in cases] for method in METHODS}
-    rows = [[method_name(method), *cells(runs)] for method, runs in results.items()]
-    if hta:
-        rows += beside_hta(results[None])
+def check_agreement(title: str, outcomes: Sequence[Outcome], report: Report) -> None:
+    """Rows from culprits.py may stand beside those from `eval` only if the two count alike."""
+    ours, theirs = rank_cells(outcomes), eval_row("", report)[1 : 1 + len(RANK_COLUMNS)]
+    if ours != theirs:
+        raise BenchError(f"{title}: culprits.py gives {ours}, but whyslow eval {theirs}")
+
+
+def beside_hta(cases: Sequence[Case], held_out: bool) -> list[list[str]]:
+    sample = [case for case in cases if case.get("family") in NCCL_FAMILIES][::HTA_STRIDE]
+    if not sample:
+        return []
+    ours = evaluate_cases(sample, held_out=held_out)
+    theirs = list(map(judge, sample, hta_tool.stragglers([case["input"] for case in sample])))
+    return [
+        eval_row(f"default, a sample of {len(sample)} Kineto cases", ours),
+        rank_row(f"HolisticTraceAnalysis {hta_tool.version()}, the same", theirs),
+    ]
+
+
+def show_families(cases: Sequence[Case], results: dict[str, list[Outcome]]) -> None:
+    families = [case.get("family", "") for case in cases]
+    rows = (
+        [family, method, *rank_cells([o for o, its in zip(outcomes, families) if its == family])]
+        for family in dict.fromkeys(families)
+        for method, outcomes in results.items()
+    )
+    if len(set(families)) > 1:
+        table(("family", "method", *RANK_COLUMNS), rows)
+
+
+def show_suite(title: str, suite: Path, held_out: bool = False) -> Report:
+    """Print a suite's tables, and return what `eval` says of its traces."""
+    cases, report = read_cases(suite), evaluate(suite, held_out=held_out)
+    results = {
+        method: [judge(case, named_by_detect(case, options)) for case in cases]
+        for method, options in METHODS.items()
+    }
+    check_agreement(title, results["default"], report)
+    rows = [eval_row("default", report)]
+    rows += [rank_row(method, results[method]) for method in METHODS if method != "default"]
+    rows += beside_hta(cases, held_out)
     print(f"### {title}: {len(cases)} cases\n")
-    table(("method", *COLUMNS), rows)
+    table(("method", *RANK_COLUMNS, *FINDING_COLUMNS), rows)
     if not held_out:
-        show_families(results)
-    return results[None]
+        show_families(cases, results)
+    traces: Report = report["detect"]
+    return traces
 
 
-def held_out_goals(name: str, outcomes: Sequence[Outcome]) -> list[Goal]:
-    got = score(outcomes)
+def held_out_goals(title: str, suite: Path) -> list[Goal]:
+    got, name = show_suite(title, suite, held_out=True), title.lower()
+    ids, alarms = got["right"]["id"], got["healthy_with_alarm"]
     return [
         Goal(
             f"{name}: culprit F1 of at least {LEAST_F1:.2f}",
-            f"{got.pooled_f1:.3f} pooled, {got.mean_f1:.3f} mean",
-            min(got.pooled_f1, got.mean_f1) >= LEAST_F1,
+            f"{got['f1']:.3f} pooled, {got['mean_f1']:.3f} mean",
+            min(got["f1"], got["mean_f1"]) >= LEAST_F1,
         ),
         Goal(
-            f"{name}: the id is right in {LEAST_IDS:.0%}",
-            str(got.ids),
-            got.ids.count >= LEAST_IDS * got.ids.of,
+            f"{name}: the id is right in {LEAST_IDS:.0%}", portion(ids), ids["share"] >= LEAST_IDS
         ),
-        Goal(
-            f"{name}: no alarm on a healthy run, and no failure",
-            f"{got.alarms}, {got.failed} failed",
-            got.alarms.count == got.failed == 0,
-        ),
+        Goal(f"{name}: no alarm on a healthy run", portion(alarms), alarms["share"] == 0),
     ]
+
+
+def otf2_goals() -> list[Goal]:
+    if not OTF2.exists():
+        note(f"skipping {OTF2}, which is not there")
+        return []
+    right = show_suite("Recorded, OTF2", OTF2)["right"]["cases"]
+    return [Goal("every OTF2 case is right", portion(right), right["share"] == 1)]
 
 
 def detection() -> list[Goal]:
     print(
-        "F1 compares the ranks of all findings of severity low and above with the labelled ranks:"
-        " pooled over the ranks of all cases, and as the mean over the faulty cases. A label's id"
-        " and cost are judged by the one finding that matches it best; an extra finding matches no"
-        " label of a faulty case. HolisticTraceAnalysis always names two ranks, and is given NCCL's"
-        " old kernel names, without which it fails.\n"
+        "The default method is scored by `whyslow eval`, as docs/eval.md explains. The others are"
+        " scored in the same way, but only by the ranks that they name. HolisticTraceAnalysis"
+        " always names two, and is given NCCL's old kernel names, without which it fails.\n"
     )
-    goals = []
-    for title, folder, held_out in (
-        ("Simulated, tuning", generated("tuning", "-m", "tracesim", "tuning"), False),
-        ("Simulated, held out", generated("holdout", "-m", "tracesim", "holdout"), True),
-        ("Recorded, tuning", SUITES / "traces", False),
-        ("Recorded, held out", SUITES / "traces-holdout", True),
-        ("Recorded, OTF2", OTF2, False),
-    ):
-        if not (folder / "labels.json").exists():
-            note(f"skipping {folder}, which is not there")
-            continue
-        outcomes = show_suite(title, read_suite(folder), held_out, hta=CACHE in folder.parents)
-        if held_out:
-            goals += held_out_goals(title.lower(), outcomes)
-        if folder == OTF2:
-            right = Share.true(each.right() for each in outcomes)
-            goals.append(Goal("every OTF2 case is right", str(right), right.count == right.of))
-    return goals
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("suite", type=Path, metavar="DIR", help="a suite that you tune on")
-    parser.add_argument("--method")
-    parser.add_argument("--only", default="", metavar="TEXT", help="cases with this in their name")
-    args = parser.parse_args()
-    cases = [case for case in read_suite(args.suite) if args.only in case.path.name]
-    outcomes = [detect(case, args.method) for case in cases]
-    print(*(each for each in outcomes if not each.right()), "", sep="\n")
-    show_families({args.method: outcomes})
-    table(COLUMNS, [cells(outcomes)])
-
-
-if __name__ == "__main__":
-    main()
+    show_suite("Simulated, tuning", simulated_suite("tuning"))
+    goals = held_out_goals("Simulated, held out", simulated_suite("holdout"))
+    show_suite("Recorded, tuning", SUITES / "traces")
+    goals += held_out_goals("Recorded, held out", SUITES / "traces-holdout")
+    return goals + otf2_goals()

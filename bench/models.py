@@ -9,14 +9,11 @@ WHYSLOW names another binary.
 
 from __future__ import annotations
 
-import json
 import os
 import sys
-import tempfile
-from pathlib import Path
-from typing import Any
 
-from measure import SUITES, WHYSLOW, BenchError, Goal, note, run, show_goals, table
+from measure import SUITES, BenchError, Goal, note, show_goals, table
+from suites import Report, evaluate_cases, read_cases
 
 # One with a single cause, one with effects, one about the machine, and a healthy one.
 CASES = {
@@ -29,26 +26,21 @@ COLUMNS = (
 )
 
 
-def write_suite(folder: Path) -> None:
-    cases = []
-    for suite, names in CASES.items():
-        for case in json.loads((SUITES / suite / "labels.json").read_text())["cases"]:
-            if Path(case["input"]).stem in names:
-                (folder / case["input"]).symlink_to(SUITES / suite / case["input"])
-                cases.append({key: case[key] for key in ("input", "present", "absent")})
-    (folder / "labels.json").write_text(json.dumps({"cases": cases}))
-
-
-def score(folder: Path, name: str, url: str) -> dict[str, Any]:
+def score(name: str, url: str) -> Report:
     note(f"scoring {name}")
-    options = ("--model", name, "--model-url", url, "--no-cache", "--format", "json")
-    report: dict[str, Any] = json.loads(run(WHYSLOW, "eval", folder, *options).output)
+    cases = [
+        case
+        for suite, names in CASES.items()
+        for case in read_cases(SUITES / suite)
+        if case["input"].stem in names
+    ]
+    report = evaluate_cases(cases, "--model", name, "--model-url", url, "--no-cache")
     if report["model"]["failed"]:
         raise BenchError(f"{name}: {report['warnings'][0]}")
     return report
 
 
-def row(report: dict[str, Any]) -> tuple[str, ...]:
+def row(report: Report) -> tuple[str, ...]:
     model = report["model"]
     return (
         model["name"],
@@ -63,7 +55,7 @@ def row(report: dict[str, Any]) -> tuple[str, ...]:
     )
 
 
-def goals(reports: list[dict[str, Any]]) -> list[Goal]:
+def goals(reports: list[Report]) -> list[Goal]:
     scores = [report["f1"] for report in reports]
     models = [report["model"] for report in reports]
     spread = 100 * (max(scores) - min(scores))
@@ -85,9 +77,7 @@ def main() -> None:
     if not servers or not all(url for _, url in servers):
         sys.exit(__doc__)
     try:
-        with tempfile.TemporaryDirectory() as folder:
-            write_suite(Path(folder))
-            reports = [score(Path(folder), name, url) for name, url in servers]
+        reports = [score(name, url) for name, url in servers]
     except (BenchError, OSError) as error:
         sys.exit(f"bench: {error}")
     table(COLUMNS, [row(report) for report in reports])

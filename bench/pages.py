@@ -10,8 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from detect_speed import traces
-from detection import generated
+from inputs import big_traces, noisy_log
 from measure import ROOT, WHYSLOW, Goal, run, table
 
 sys.path.insert(0, str(ROOT / "tools"))
@@ -37,8 +36,8 @@ def pages(rounds: int) -> list[Goal]:
     program = find_chromium()
     if not program:
         return [Goal("HTML reports", "not run: there is no Chromium", False)]
-    wide = traces("wide")
-    noisy = generated("noisy", ROOT / "bench" / "noisylog.py") / "noisy.darshan"
+    wide = big_traces("wide")
+    noisy = noisy_log()
     cases: dict[str, list[str | Path]] = {
         "diagnose, 16,000 ranks of noise": ["diagnose", noisy],
         "compare, two such logs": ["compare", noisy, noisy],

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import json
 import statistics
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 import drishti_tool
+from inputs import big_log
 from measure import (
-    CACHE,
     ROOT,
     SUITES,
     WHYSLOW,
@@ -37,18 +36,6 @@ PUBLIC_LOGS = (
 MOST_MIB = 256
 LEAST_SPEEDUP = 100
 MEMORY_NOISE = 1.1  # buffers and the allocator move the peak a little from run to run
-
-
-def big_log(name: str, *options: str) -> Path:
-    """The log that biglog.py writes with these options. Delete it to have it written again."""
-    path = CACHE / f"{name}.darshan"
-    if not path.exists():
-        note(f"writing {path.name}, which can take minutes")
-        CACHE.mkdir(parents=True, exist_ok=True)
-        unfinished = path.with_suffix(".part")
-        run(sys.executable, ROOT / "bench" / "biglog.py", *options, unfinished)
-        unfinished.replace(path)
-    return path
 
 
 def inflater() -> Path:

@@ -5,17 +5,13 @@ from __future__ import annotations
 import contextlib
 import json
 import statistics
-import sys
 import tempfile
 import time
 from pathlib import Path
 
-from inputs import big_traces, noisy_log
-from measure import ROOT, WHYSLOW, Goal, run, table
-
-sys.path.insert(0, str(ROOT / "tools"))
-
 from browser import Browser, find_chromium
+from inputs import big_traces, noisy_log
+from measure import WHYSLOW, Goal, run, table
 
 MOST_MB = 5
 MOST_OPENING_S = 2

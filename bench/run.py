@@ -28,14 +28,18 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tools"))
+
 import accuracy
-import centre
 import detect_speed
 import detection
 import drishti_tool
+import incidents
+import kills
 import pages
 import replaying
 import retrieval
+import scanning
 import storage
 import timing
 import watching
@@ -51,9 +55,9 @@ SECTIONS: dict[str, Callable[[int], list[Goal]]] = {
     "detect": lambda _rounds: detection.detection(),
     "detect-speed": detect_speed.speed,
     "watch": watching.watch_section,
-    "scan": centre.scanning,
-    "fleet": lambda _rounds: centre.incidents(),
-    "kills": lambda _rounds: centre.kills(),
+    "scan": scanning.scanning,
+    "fleet": lambda _rounds: incidents.incidents(),
+    "kills": lambda _rounds: kills.kills(),
     "html": pages.pages,
 }
 

@@ -7,16 +7,13 @@ import json
 import math
 import statistics
 import subprocess
-import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from measure import CACHE, ROOT, WHYSLOW, Goal, note, run, table
-
-sys.path.insert(0, str(ROOT / "tools"))
 import stores
+from measure import CACHE, WHYSLOW, Goal, note, run, table
 
 MIB = 1 << 20
 RUNTIME_S = 3

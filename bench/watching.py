@@ -8,7 +8,6 @@ import random
 import select
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -16,10 +15,7 @@ from contextlib import contextmanager
 from datetime import date, timedelta
 from pathlib import Path
 
-from measure import ENVIRONMENT, ROOT, WHYSLOW, BenchError, Goal, note, table
-
-sys.path.insert(0, str(ROOT / "tools"))
-
+from measure import ENVIRONMENT, WHYSLOW, BenchError, Goal, note, table
 from synth.live import LiveLog
 
 GOAL_S = 5.0

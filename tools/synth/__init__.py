@@ -9,6 +9,7 @@
     log.write("odd.darshan")
 
 `synth.sim` derives a log from a description of a job, and `synth.suite` labels such logs.
+`synth.centre` writes the logs of many jobs, and `synth.live` those of a job that is running.
 """
 
 from .log import Log, record_id

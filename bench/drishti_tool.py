@@ -12,8 +12,9 @@ from collections.abc import Iterable
 from importlib import metadata
 from pathlib import Path
 
+from measure import CACHE, BenchError
+
 PROGRAM = Path(sys.executable).with_name("drishti")
-CACHE = Path(__file__).resolve().parent.parent / "build" / "bench" / "drishti"
 
 #: The ids that each of Drishti's codes stands for. Its other codes are remarks (P01-P04), praise
 #: (P12, P14, M04, M05, M08, M10) or have no id here (P07, P10, M06, M07, M09). M01, "no MPI-IO",
@@ -45,7 +46,7 @@ def version() -> str:
 
 def codes(log: Path) -> list[str] | None:
     """The codes that Drishti reports for a log, or None if it fails on it. Cached."""
-    entry = CACHE / version() / f"{hashlib.sha256(log.read_bytes()).hexdigest()}.json"
+    entry = CACHE / "drishti" / version() / f"{hashlib.sha256(log.read_bytes()).hexdigest()}.json"
     if not entry.exists():
         entry.parent.mkdir(parents=True, exist_ok=True)
         unfinished = entry.with_suffix(".part")
@@ -60,7 +61,7 @@ def _run(log: Path) -> list[str] | None:
         command = ["nice", str(PROGRAM), "--csv", "--export_dir", folder, str(log.resolve())]
         status = subprocess.run(command, cwd=folder, capture_output=True, check=False).returncode
         if status in (-2, -9, -15):
-            raise RuntimeError(f"Drishti was stopped by signal {-status} on {log}")
+            raise BenchError(f"Drishti was stopped by signal {-status} on {log}")
         for table in Path(folder).glob("*.csv"):
             row = next(csv.DictReader(table.read_text().splitlines()))
             return sorted(code for code, value in row.items() if value == "True")

@@ -1,11 +1,10 @@
 """The tables of cases; README.md describes their keys."""
 
 import shlex
+import tomllib
 import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
-
-import tomllib
 
 
 @dataclass(frozen=True)

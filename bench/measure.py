@@ -101,6 +101,10 @@ class Goal:
     met: bool
 
 
+def not_run(text: str, reason: object) -> Goal:
+    return Goal(text, f"not run: {reason}", met=False)
+
+
 def show_goals(goals: Iterable[Goal]) -> None:
     rows = [(goal.text, goal.measured, "met" if goal.met else "**not met**") for goal in goals]
     table(("goal", "measured", "result"), rows)

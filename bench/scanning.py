@@ -10,11 +10,11 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from measure import CACHE, ENVIRONMENT, WHYSLOW, Goal, median_s, note, run, table
+from measure import CACHE, ENVIRONMENT, WHYSLOW, BenchError, Goal, median_s, note, run, table
 from synth.centre import DAY, HOUR, Centre, Fault
 
 SICK = Fault(10 * DAY + 9 * HOUR, 10 * DAY + 21 * HOUR, 6, server=14)
-ID_SHIFT = 30
+ID_SHIFT = 30  # a job's id in the database has its time above this many bits
 
 
 def tree(jobs: int) -> Path:
@@ -40,6 +40,8 @@ def scan_peak_mib(database: Path, folder: Path) -> float:
         time.sleep(0.01)
         for line in Path(f"/proc/{child.pid}/status").read_text().splitlines():
             peak_kib = int(line.split()[1]) if line.startswith("VmHWM") else peak_kib
+    if child.returncode != 0:
+        raise BenchError(f"whyslow scan gave {child.returncode} on {folder}")
     return peak_kib / 1024
 
 
@@ -62,7 +64,8 @@ def grow_tenfold(database: Path) -> None:
 def scanning(rounds: int) -> list[Goal]:
     rounds = min(rounds, 3)
     rows, peaks = [], []
-    with tempfile.TemporaryDirectory(dir=CACHE if CACHE.exists() else None) as scratch:
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
         database = Path(scratch) / "fleet.db"
         for jobs in (10_000, 100_000):
             folder = tree(jobs)

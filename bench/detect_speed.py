@@ -16,6 +16,7 @@ from measure import (
     Run,
     alternate,
     median_s,
+    not_run,
     note,
     peak_mib,
     run,
@@ -69,7 +70,7 @@ def names_the_gpu(name: str, folder: Path, result: Run) -> Goal:
 def under_mpi(folder: Path, alone: Run) -> tuple[list[tuple[str, ...]], Goal]:
     text = "mpirun -n 2 gives the same findings"
     if not shutil.which("mpirun"):
-        return [], Goal(text, "not run: there is no mpirun", False)
+        return [], not_run(text, "there is no mpirun")
     try:
         shared = run("env", *OPEN_MPI, "mpirun", "-n", "2", *detect(folder, 1))
         same = json.loads(shared.output)["findings"] == json.loads(alone.output)["findings"]

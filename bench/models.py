@@ -12,7 +12,7 @@ from __future__ import annotations
 import os
 import sys
 
-from measure import SUITES, BenchError, Goal, note, show_goals, table
+from measure import SUITES, BenchError, Goal, not_run, note, show_goals, table
 from suites import Report, evaluate_cases, read_cases
 
 # One with a single cause, one with effects, one about the machine, and a healthy one.
@@ -62,8 +62,9 @@ def goals(reports: list[Report]) -> list[Goal]:
     loss = 100 * max(report["model"]["f1_without_model"] - report["f1"] for report in reports)
     uncited = sum(model["findings"] - model["cited"] for model in models)
     calls = max(model["most_calls"] for model in models)
+    alike = Goal("F1 within 3 points across models", f"{spread:.1f} points", spread <= 3)
     return [
-        Goal("F1 within 3 points across models", f"{spread:.1f} points", spread <= 3),
+        alike if len(reports) > 1 else not_run(alike.text, "it needs two models"),
         Goal("F1 at most 1 point below no model", f"{loss:.1f} points", loss <= 1),
         Goal("every finding cited", f"{uncited} are not", uncited == 0),
         Goal("at most 16 calls for a log", str(calls), calls <= 16),

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from browser import Browser, find_chromium
 from inputs import big_traces, noisy_log
-from measure import WHYSLOW, Goal, run, table
+from measure import WHYSLOW, Goal, not_run, run, table
 
 MOST_MB = 5
 MOST_OPENING_S = 2
@@ -31,7 +31,7 @@ def timed(tab: Browser, page: Path) -> tuple[float, float]:
 def pages(rounds: int) -> list[Goal]:
     program = find_chromium()
     if not program:
-        return [Goal("HTML reports", "not run: there is no Chromium", False)]
+        return [not_run("HTML reports", "there is no Chromium")]
     wide = big_traces("wide")
     noisy = noisy_log()
     cases: dict[str, list[str | Path]] = {

@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from measure import CACHE, ROOT, SUITES, WHYSLOW, Goal, note, run, table
+from measure import CACHE, ROOT, SUITES, WHYSLOW, Goal, not_run, note, run, table
 
 SUITE = SUITES / "replays"
 WORKLOADS = ROOT / "bench" / "workloads"
@@ -105,9 +105,9 @@ def apart(a: float, b: float) -> float:
 
 
 def replaying(rounds: int) -> list[Goal]:
+    text = f"--try within a factor of {FACTOR} of the real speed-up"
     if not (shutil.which("mpicc") and shutil.which("mpiexec")):
-        note("the programs of bench/workloads need mpicc and mpiexec, so --try is not measured")
-        return []
+        return [not_run(text, "the programs of bench/workloads need mpicc and mpiexec")]
     CACHE.mkdir(parents=True, exist_ok=True)
     pairs = load_pairs()
     rows, close, estimated = [], 0, 0
@@ -132,7 +132,6 @@ def replaying(rounds: int) -> list[Goal]:
             rows.append([*row, f"{tried:.1f}", f"{tried / real:.2f}", f"{estimate:.1f}", access])
     table(["pair", "real speed-up", "--try", "--try / real", "estimate", "assumed"], rows)
     print(f"The estimate alone is within a factor of {FACTOR} for {estimated} of {len(pairs)}.\n")
-    text = f"--try within a factor of {FACTOR} of the real speed-up"
     return [Goal(text, f"{close} of {len(pairs)}", close == len(pairs))]
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import json
 import math
+import os
 import statistics
 import subprocess
 import tempfile
@@ -13,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import stores
-from measure import CACHE, WHYSLOW, Goal, note, run, table
+from measure import CACHE, WHYSLOW, BenchError, Goal, not_run, note, run, table
 
 MIB = 1 << 20
 RUNTIME_S = 3
@@ -27,6 +28,10 @@ FIGURES = [
     ("retrieval-read-deep", "IOPS"),
 ]
 READERS = 4
+FIO = os.environ.get("WHYSLOW_FIO") or "fio"  # the one that probe runs
+A100_MIB_S = 90.5  # keeps one 90% busy on ResNet-50
+CHECKPOINT_MIB = 912 * 1024  # of a 70B model
+THROTTLED = "a throttled store gets its GPUs exactly and its stall within 15%, within 45 s"
 
 Figures = dict[tuple[str, str], float]
 
@@ -37,10 +42,12 @@ def probe(*options: str | Path, prefix: Sequence[str] = ()) -> Any:
 
 def plain_fio(folder: Path, job: str) -> list[Any]:
     with tempfile.TemporaryDirectory(dir=folder) as work:
-        command = ["fio", "--output-format=json", "-"]
+        command = [FIO, "--output-format=json", "-"]
         done = subprocess.run(
-            command, input=job, cwd=work, text=True, capture_output=True, check=True
+            command, input=job, cwd=work, text=True, capture_output=True, check=False
         )
+    if done.returncode != 0:
+        raise BenchError(f"{FIO} gave {done.returncode}: {done.stderr.strip()[-500:]}")
     jobs: list[Any] = json.loads(done.stdout[done.stdout.index("{\n") :])["jobs"]
     return jobs
 
@@ -134,25 +141,15 @@ def throttled_verdicts() -> Goal:
         with stores.throttled(2048 * MIB, read_bps=reads * MIB, write_bps=writes * MIB) as store:
             report = probe("--quick", "--accelerator=A100", store.path, prefix=store.prefix)
         answers = {each["name"]: each["value"] for each in report["answers"]}
-        gpus, stall_s = math.floor(reads / 90.5), 912 * 1024 / writes
+        gpus, stall_s = math.floor(reads / A100_MIB_S), CHECKPOINT_MIB / writes
         took_s = report["job"]["runtime_s"]
         fed, stalled_s = answers["gpus-fed"], answers["checkpoint-stall-s"]
         met &= fed == gpus and abs(stalled_s / stall_s - 1) < 0.15 and took_s < 45
-        limits = f"{reads} and {writes}"
-        rows.append(
-            [
-                limits,
-                f"{fed:.0f}",
-                f"{gpus}",
-                f"{stalled_s:,.0f}",
-                f"{stall_s:,.0f}",
-                f"{took_s:.0f}",
-            ]
-        )
+        figures = (f"{each:,.0f}" for each in (fed, gpus, stalled_s, stall_s, took_s))
+        rows.append([f"{reads} and {writes}", *figures])
     head = ["MiB/s, read and write", "A100s fed", "implied", "70B stall, s", "implied", "took, s"]
     table(head, rows)
-    text = "a throttled store gets its GPUs exactly and its stall within 15%, within 45 s"
-    return Goal(text, "see the table", met)
+    return Goal(THROTTLED, "see the table", met)
 
 
 def false_changes(folder: Path, reports: list[Any]) -> None:
@@ -180,5 +177,5 @@ def probing(rounds: int) -> list[Goal]:
     try:
         goals.append(throttled_verdicts())
     except stores.Unavailable as reason:
-        note(f"no throttled store: {reason}")
+        goals.append(not_run(THROTTLED, reason))
     return goals

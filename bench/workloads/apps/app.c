@@ -19,12 +19,19 @@ static double compute_ms;
 static bool timed;
 static double io_s;
 
-void require(bool ok, const char *what)
+void fail(const char *what)
+{
+    fprintf(stderr, "rank %d failed: %s\n", rank, what);
+    MPI_Abort(MPI_COMM_WORLD, 1);
+    abort();
+}
+
+/* For a call that sets errno. */
+static void require_call(bool ok, const char *what)
 {
     if (!ok) {
-        fprintf(stderr, "rank %d failed: %s\n", rank, what);
-        MPI_Abort(MPI_COMM_WORLD, 1);
-        abort();
+        perror(what);
+        fail(what);
     }
 }
 
@@ -137,23 +144,34 @@ int open_file(Direction direction, const char *format, ...)
     char path[MAX_PATH];
     va_list values;
     va_start(values, format);
-    vsnprintf(path, sizeof path, format, values);
+    int length = vsnprintf(path, sizeof path, format, values);
     va_end(values);
+    require(length >= 0 && length < MAX_PATH, "a path is too long");
     int fd = open(path, (direction == WRITE ? O_RDWR | O_CREAT : O_RDONLY) | direct_flag, 0644);
-    require(fd >= 0, path);
+    require_call(fd >= 0, path);
     return fd;
 }
 
-FILE *open_stream(Direction direction, const char *format, ...)
+void close_file(int fd)
 {
-    char path[MAX_PATH];
-    va_list values;
-    va_start(values, format);
-    vsnprintf(path, sizeof path, format, values);
-    va_end(values);
+    require_call(fd < 0 || close(fd) == 0, "close");
+}
+
+FILE *open_stream(Direction direction, const char *path)
+{
     FILE *stream = fopen(path, direction == WRITE ? "w" : "r");
-    require(stream != NULL, path);
+    require_call(stream != NULL, path);
     return stream;
+}
+
+void flush_stream(FILE *stream)
+{
+    require_call(fflush(stream) == 0, "fflush");
+}
+
+void close_stream(FILE *stream)
+{
+    require_call(!stream || fclose(stream) == 0, "fclose");
 }
 
 MPI_File open_mpi_file(Direction direction, const char *path)
@@ -171,12 +189,15 @@ static double now_s(void)
 
 void transfer(Direction direction, int fd, char *data, long size, long offset, long request)
 {
+    require(request > 0, "a request must have a size");
     double start_s = now_s();
     for (long done = 0; done < size; done += request) {
         size_t n = (size_t)(size - done < request ? size - done : request);
         ssize_t moved = direction == WRITE ? pwrite(fd, data + done, n, offset + done)
                                            : pread(fd, data + done, n, offset + done);
-        require(moved == (ssize_t)n, direction == WRITE ? "pwrite" : "pread");
+        require_call(moved >= 0, direction == WRITE ? "pwrite" : "pread");
+        require(moved == (ssize_t)n,
+                direction == WRITE ? "a short write" : "an input is too short");
     }
     io_s += now_s() - start_s;
 }
@@ -184,6 +205,6 @@ void transfer(Direction direction, int fd, char *data, long size, long offset, l
 void sync_file(int fd)
 {
     double start_s = now_s();
-    require(fsync(fd) == 0, "fsync");
+    require_call(fsync(fd) == 0, "fsync");
     io_s += now_s() - start_s;
 }

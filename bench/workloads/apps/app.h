@@ -16,7 +16,15 @@ void app_start(int argc, char **argv);
 /* Fails if an argument was never looked up, so that a misspelt option cannot mislabel a case.
  * With the `timed` option, prints the seconds that this rank spent in transfer and sync_file. */
 int app_finish(void);
-void require(bool ok, const char *what);
+
+_Noreturn void fail(const char *what);
+
+static inline void require(bool ok, const char *what)
+{
+    if (!ok) {
+        fail(what);
+    }
+}
 
 /* Arguments are `name` or `name=value`. Numbers may end in k or m. */
 bool option_flag(const char *name);
@@ -36,8 +44,13 @@ long *new_order(long count, bool shuffle);
 
 /* Creates the file when writing. The `direct` option adds O_DIRECT. */
 int open_file(Direction direction, const char *format, ...) __attribute__((format(printf, 2, 3)));
-FILE *open_stream(Direction direction, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+/* Does nothing with -1. */
+void close_file(int fd);
+FILE *open_stream(Direction direction, const char *path);
+void flush_stream(FILE *stream);
+/* Does nothing with NULL. */
+void close_stream(FILE *stream);
+/* Any later error on the file is fatal too. */
 MPI_File open_mpi_file(Direction direction, const char *path);
 /* Moves `size` bytes in requests of at most `request` bytes. */
 void transfer(Direction direction, int fd, char *data, long size, long offset, long request);

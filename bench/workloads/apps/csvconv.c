@@ -4,7 +4,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { FIELD = 8, FIELDS = 4, ROW = FIELD * FIELDS };
 
@@ -21,11 +20,11 @@ typedef struct {
 static Table open_table(Direction direction, Api api, long rows)
 {
     Table t = {.fd = -1, .block_size = option_number("block", MIB), .total = rows * ROW};
-    require(t.block_size % ROW == 0, "a block must hold whole rows");
+    require(t.block_size > 0 && t.block_size % ROW == 0, "a block must hold whole rows");
     char path[32];
     snprintf(path, sizeof path, direction == READ ? "in.%d.csv" : "out.%d.tsv", rank);
     if (api == STDIO) {
-        t.stream = open_stream(direction, "%s", path);
+        t.stream = open_stream(direction, path);
     } else if (api == POSIX) {
         t.fd = open_file(direction, "%s", path);
         t.block = new_buffer(t.block_size);
@@ -35,8 +34,8 @@ static Table open_table(Direction direction, Api api, long rows)
 
 static void close_table(Table *t)
 {
-    require(!t->stream || fclose(t->stream) == 0, "fclose");
-    require(t->fd < 0 || close(t->fd) == 0, "close");
+    close_stream(t->stream);
+    close_file(t->fd);
     free(t->block);
 }
 
@@ -86,7 +85,7 @@ int main(int argc, char **argv)
         compute_part(rows);
         write_row(&out, i * ROW, row);
         if (flush) {
-            fflush(out.stream);
+            flush_stream(out.stream);
         }
     }
     close_table(&in);

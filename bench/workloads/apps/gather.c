@@ -3,7 +3,6 @@
 #include "app.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 static void exchange(bool send, char *data, long size, int peer)
 {
@@ -44,9 +43,7 @@ int main(int argc, char **argv)
         }
         MPI_Barrier(MPI_COMM_WORLD);
     }
-    if (fd >= 0) {
-        close(fd);
-    }
+    close_file(fd);
     free(data);
     return app_finish();
 }

@@ -3,13 +3,12 @@
 #include "app.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 static void write_table(char *data, long size, long number)
 {
     int fd = open_file(WRITE, "table%ld.%d", number, rank);
     transfer(WRITE, fd, data, size, 0, MIB);
-    close(fd);
+    close_file(fd);
 }
 
 static void run_puts(long count)
@@ -31,11 +30,11 @@ static void run_puts(long count)
             write_table(data, table, tables++);
         }
         if (reopen) {
-            close(log);
+            close_file(log);
             log = open_file(WRITE, "wal.%d", rank);
         }
     }
-    close(log);
+    close_file(log);
     free(data);
 }
 
@@ -58,13 +57,13 @@ static void run_pages(Direction direction, long pages)
                 sync_file(fd);
             }
             if (reopen) {
-                close(fd);
+                close_file(fd);
                 fd = open_file(direction, "pages.%d", rank);
             }
         }
         free(order);
     }
-    close(fd);
+    close_file(fd);
     free(data);
 }
 

@@ -47,7 +47,7 @@ static void move_selection(const Dump *d, hid_t set, hid_t space, hsize_t count)
     require(status >= 0, "HDF5 transfer");
     H5Sclose(memory);
     if (d->flush) {
-        H5Fflush(set, H5F_SCOPE_LOCAL);
+        require(H5Fflush(set, H5F_SCOPE_LOCAL) >= 0, "H5Fflush");
     }
 }
 
@@ -67,7 +67,7 @@ static void move_field(const Dump *d, hid_t file, const char *name)
         H5Sselect_hyperslab(space, H5S_SELECT_SET, &start, &stride, &per_call, &d->batch);
         move_selection(d, set, space, per_call * d->batch);
     }
-    H5Dclose(set);
+    require(H5Dclose(set) >= 0, "H5Dclose");
     H5Sclose(space);
 }
 
@@ -85,6 +85,7 @@ int main(int argc, char **argv)
         .flush = option_flag("flush"),
         .transfer = H5Pcreate(H5P_DATASET_XFER),
     };
+    require(d.batch > 0, "a batch must hold a particle");
     long steps = option_number("steps", 2);
     long fields = option_number("fields", 4);
     long late_ms = option_number("late_ms", 0); /* extra work per field on rank 1 */
@@ -106,7 +107,7 @@ int main(int argc, char **argv)
             move_field(&d, file, name);
         }
     }
-    H5Fclose(file);
+    require(H5Fclose(file) >= 0, "H5Fclose");
     H5Pclose(d.transfer);
     free(d.values);
     return app_finish();

@@ -3,7 +3,6 @@
 #include "app.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 enum { PIXEL = 16 };
 
@@ -25,7 +24,7 @@ static void load_textures(long count, long size)
     for (long i = 0; i < count; i++) {
         int fd = open_file(READ, "texture.%ld", rank * count + i);
         transfer(READ, fd, texels, size, 0, 4 * MIB);
-        close(fd);
+        close_file(fd);
     }
     free(texels);
 }
@@ -45,9 +44,9 @@ static void save_tile(Film *f, long number)
         sync_file(fd);
     }
     if (own_file) {
-        close(fd);
+        close_file(fd);
     } else if (f->reopen) {
-        close(fd);
+        close_file(fd);
         f->movie = open_file(WRITE, "movie.%d", rank);
     }
 }
@@ -70,7 +69,9 @@ int main(int argc, char **argv)
 
     f.pixels = new_buffer(f.size);
     f.movie = f.output == MOVIE ? open_file(WRITE, "movie.%d", rank) : -1;
-    f.stream = f.output == PIXELS ? open_stream(WRITE, "frames.%d.pam", rank) : NULL;
+    char path[32];
+    snprintf(path, sizeof path, "frames.%d.pam", rank);
+    f.stream = f.output == PIXELS ? open_stream(WRITE, path) : NULL;
     for (long frame = 0; frame < frames; frame++) {
         if (frame == 0 || reload) {
             load_textures(textures, texture);
@@ -80,8 +81,8 @@ int main(int argc, char **argv)
             save_tile(&f, frame * tiles + tile);
         }
     }
-    require(f.movie < 0 || close(f.movie) == 0, "close");
-    require(!f.stream || fclose(f.stream) == 0, "fclose");
+    close_file(f.movie);
+    close_stream(f.stream);
     free(f.pixels);
     return app_finish();
 }

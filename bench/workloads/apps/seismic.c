@@ -3,7 +3,6 @@
 #include "app.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 typedef enum { FILES, POSIX, INDEPENDENT, COLLECTIVE } Api;
 static const char *const APIS[] = {"files", "posix", "independent", "collective", NULL};
@@ -47,6 +46,7 @@ int main(int argc, char **argv)
     app_start(argc, argv);
     Api api = (Api)option_choice("api", APIS);
     long batch = option_number("batch", 1);
+    require(batch > 0, "a batch must hold a trace");
     long size = batch * option_number("trace", 8240); /* a 240-byte header and 2000 samples */
     long batches = option_number("traces", 1000) / batch;
     long reel = option_number("reel", 0); /* the file's own header */
@@ -67,7 +67,7 @@ int main(int argc, char **argv)
         free(order);
     }
     if (survey.fd >= 0) {
-        close(survey.fd);
+        close_file(survey.fd);
     } else {
         MPI_File_close(&survey.file);
     }

@@ -3,7 +3,6 @@
 #include "app.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 typedef enum { APPLY, ASSEMBLE, FACTOR } Mode;
 static const char *const MODES[] = {"apply", "assemble", "factor", NULL};
@@ -14,7 +13,7 @@ static void read_settings(long size)
     char *text = new_buffer(size);
     int fd = open_file(READ, "solver.cfg");
     transfer(READ, fd, text, size, 0, 16);
-    close(fd);
+    close_file(fd);
     free(text);
 }
 
@@ -54,12 +53,8 @@ int main(int argc, char **argv)
         free(order);
         MPI_Barrier(MPI_COMM_WORLD); /* stands for the convergence test */
     }
-    if (matrix >= 0) {
-        close(matrix);
-    }
-    if (factor >= 0) {
-        close(factor);
-    }
+    close_file(matrix);
+    close_file(factor);
     free(data);
     return app_finish();
 }

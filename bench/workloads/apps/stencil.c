@@ -4,7 +4,6 @@
 #include "app.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 typedef enum { FILES, POSIX, ROWS, VIEW, COLLECTIVE } Api;
 static const char *const APIS[] = {"files", "posix", "rows", "view", "collective", NULL};
@@ -38,7 +37,7 @@ static void dump_posix(const Tile *t, long dump)
     if (t->sync) {
         sync_file(fd);
     }
-    close(fd);
+    close_file(fd);
 }
 
 static MPI_File open_checkpoint(const Tile *t, long dump)
@@ -98,7 +97,7 @@ static void log_residuals(FILE *log, long steps)
 {
     for (long step = 0; log && step < steps; step++) {
         fprintf(log, "step %ld residual %e\n", step, 1.0 / (double)(step + 1));
-        fflush(log);
+        flush_stream(log);
     }
 }
 
@@ -142,9 +141,7 @@ int main(int argc, char **argv)
     if (append) {
         MPI_File_close(&file);
     }
-    if (log) {
-        fclose(log);
-    }
+    close_stream(log);
     free(t.cells);
     return app_finish();
 }

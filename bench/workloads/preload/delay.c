@@ -89,10 +89,16 @@ static void report_slowed(double start, double end)
 /* Takes the file's write lock, paying for the hand-over if another process held it. */
 static void take_lock(int fd)
 {
-    if (flock(fd, LOCK_EX | LOCK_NB) != 0) {
-        flock(fd, LOCK_EX);
-        wait_until(now() + model.lock_s);
+    if (flock(fd, LOCK_EX | LOCK_NB) == 0) {
+        return;
     }
+    while (flock(fd, LOCK_EX) != 0) {
+        if (errno != EINTR) {
+            perror("delay: lock_us needs flock");
+            abort();
+        }
+    }
+    wait_until(now() + model.lock_s);
 }
 
 static void charge(int fd, double start, off_t offset, ssize_t bytes)
@@ -139,7 +145,8 @@ int open(const char *path, int flags, ...)
 {
     va_list args;
     va_start(args, flags);
-    mode_t mode = flags & (O_CREAT | O_TMPFILE) ? va_arg(args, mode_t) : 0;
+    bool creates = (flags & O_CREAT) || (flags & O_TMPFILE) == O_TMPFILE;
+    mode_t mode = creates ? va_arg(args, mode_t) : 0;
     va_end(args);
 
     double start = now();

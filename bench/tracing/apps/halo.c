@@ -16,7 +16,7 @@ static void exchange_nonblocking(const int *peers, int bytes)
         MPI_Isend(outgoing, bytes, MPI_BYTE, peers[side], side, MPI_COMM_WORLD, &requests[count++]);
     }
     MPI_Status statuses[2 * SIDES];
-    MPI_Waitall(count, requests, statuses); // NOLINT(clang-analyzer-optin.mpi.MPI-Checker)
+    MPI_Waitall(count, requests, statuses);
 }
 
 static void shift(int to, int from, int tag, int bytes)
@@ -35,7 +35,9 @@ static void shift(int to, int from, int tag, int bytes)
 int main(int argc, char **argv)
 {
     job_start(argc, argv);
-    int width = option("width", 2), bytes = option("bytes", 2048);
+    int width = grid_width(), bytes = option("bytes", 2048);
+    if (bytes > BUFFER_BYTES / SIDES)
+        inject_fail("bytes is too large");
     const int peers[SIDES] = {
         rank % width > 0 ? rank - 1 : MPI_PROC_NULL,
         rank % width < width - 1 ? rank + 1 : MPI_PROC_NULL,

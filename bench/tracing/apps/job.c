@@ -1,7 +1,5 @@
 #include "job.h"
 
-#include "../preload/inject.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,6 +31,14 @@ int option(const char *name, int otherwise)
         if (strncmp(*word, name, length) == 0 && (*word)[length] == '=')
             return (int)strtol(*word + length + 1, NULL, 10);
     return otherwise;
+}
+
+int grid_width(void)
+{
+    int width = option("width", 2);
+    if (width < 1 || nranks % width != 0)
+        inject_fail("width must divide the ranks");
+    return width;
 }
 
 bool next_step(void)

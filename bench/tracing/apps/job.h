@@ -4,6 +4,8 @@
 #ifndef JOB_H
 #define JOB_H
 
+#include "../preload/inject.h"
+
 #include <mpi.h>
 #include <stdbool.h>
 
@@ -15,6 +17,9 @@ extern char outgoing[BUFFER_BYTES], incoming[BUFFER_BYTES];
 void job_start(int argc, char **argv);
 int job_finish(void);
 int option(const char *name, int otherwise);
+
+/* The option `width`, of a grid that the ranks must fill. */
+int grid_width(void);
 
 /* Moves to the next of `steps` steps; false after the last. */
 bool next_step(void);

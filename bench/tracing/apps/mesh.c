@@ -2,8 +2,6 @@
  * boundaries of many sizes, and loads within `spread` percent of the mean. */
 #include "job.h"
 
-#include "../preload/inject.h"
-
 enum { MOST_RANKS = 32, LARGEST_BOUNDARY = 3000 };
 
 static int boundary_bytes(int peer)
@@ -19,7 +17,7 @@ int main(int argc, char **argv)
 {
     job_start(argc, argv);
     if (nranks > MOST_RANKS)
-        MPI_Abort(MPI_COMM_WORLD, 2);
+        inject_fail("too many ranks");
     double load = 1 + option("spread", 2) / 100.0 * (2 * inject_random(rank, 0, -3) - 1);
     while (next_step()) {
         periodic_output();
@@ -35,7 +33,7 @@ int main(int argc, char **argv)
                       MPI_COMM_WORLD, &requests[count++]);
             MPI_Isend(outgoing, bytes, MPI_BYTE, peer, 0, MPI_COMM_WORLD, &requests[count++]);
         }
-        MPI_Waitall(count, requests, statuses); // NOLINT(clang-analyzer-optin.mpi.MPI-Checker)
+        MPI_Waitall(count, requests, statuses);
         if (every("reduce", 10))
             sum_over(MPI_COMM_WORLD);
     }

@@ -4,7 +4,7 @@
 int main(int argc, char **argv)
 {
     job_start(argc, argv);
-    int width = option("width", 2);
+    int width = grid_width();
     MPI_Comm row, column;
     MPI_Comm_split(MPI_COMM_WORLD, rank / width, rank, &row);
     MPI_Comm_split(MPI_COMM_WORLD, rank % width, rank, &column);

@@ -25,10 +25,11 @@ static void sweep_block(int way, int width)
 int main(int argc, char **argv)
 {
     job_start(argc, argv);
+    int width = grid_width();
     while (next_step()) {
         for (int way = 1; way >= -1; way -= 2) {
             for (int block = 0; block < option("blocks", 3); block++)
-                sweep_block(way, option("width", 2));
+                sweep_block(way, width);
             sum_over(MPI_COMM_WORLD);
         }
     }

@@ -51,6 +51,12 @@ static double added_ms(int step, const char *region)
     return total;
 }
 
+void inject_fail(const char *what)
+{
+    fprintf(stderr, "rank %d failed: %s\n", own_rank(), what);
+    abort();
+}
+
 double inject_now_ms(void)
 {
     struct timespec now;
@@ -97,8 +103,8 @@ void inject_step(int step)
         progress = open(name, O_WRONLY | O_CREAT, 0600);
     }
     const int32_t record[] = {getpid(), step};
-    if (progress < 0 || pwrite(progress, record, sizeof record, 0) < 0)
-        abort();
+    if (progress < 0 || pwrite(progress, record, sizeof record, 0) != sizeof record)
+        inject_fail("cannot write its file of progress");
     link_set_delay(added_ms(step, "link"));
 }
 

@@ -14,8 +14,12 @@ void inject_sleep(double ms);
 /* A number in [0, 1) that depends only on the run's seed and the arguments. */
 double inject_random(int a, int b, int c);
 
+/* Delays what this rank sends over TCP from now on. */
 void link_set_delay(double ms);
 
 double inject_now_ms(void);
+
+/* Ends the run with that message. */
+_Noreturn void inject_fail(const char *what);
 
 #endif

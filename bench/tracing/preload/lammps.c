@@ -24,6 +24,8 @@ void pair_compute(Style *pair, int energy, int virial)
     if (!compute) {
         *(void **)&compute = dlsym(RTLD_NEXT, COMPUTE);
         *(void **)&setting = dlsym(RTLD_NEXT, "lammps_extract_setting");
+        if (!compute || !setting)
+            inject_fail("this LAMMPS lacks a routine that is wrapped");
     }
     inject_step(step);
     compute(pair, energy, virial);

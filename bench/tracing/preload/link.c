@@ -62,10 +62,11 @@ void link_set_delay(double ms)
 {
     static bool started;
     thrd_t thread; /* eztrace would record pthread_create, and so give the fault away. */
-    if (ms > 0 && !started)
-        started = thrd_create(&thread, run_line, NULL) == thrd_success;
+    if (ms > 0 && !started && thrd_create(&thread, run_line, NULL) != thrd_success)
+        inject_fail("cannot start the delay line");
+    started |= ms > 0;
     pthread_mutex_lock(&lock);
-    delay_ms = started ? ms : 0;
+    delay_ms = ms;
     pthread_mutex_unlock(&lock);
 }
 
@@ -81,7 +82,7 @@ ssize_t writev(int fd, const struct iovec *parts, int count)
         size += parts[i].iov_len;
     Packet *packet = malloc(sizeof *packet + size);
     if (!packet)
-        abort();
+        inject_fail("out of memory");
     *packet = (Packet){.due_ms = inject_now_ms() + delay_ms, .fd = fd};
     for (int i = 0; i < count; i++) {
         memcpy(packet->bytes + packet->size, parts[i].iov_base, parts[i].iov_len);

@@ -144,17 +144,23 @@ def test_fios_timestamp_is_of_the_end(recorded):
 
 @each_fio
 def test_reads_of_blocks_never_written_are_seen_through(fio, tmp_path):
-    """An older fio does not count the disk's sectors, so only a speed above 20 GiB/s tells. Time
-    spent waiting for a core hides that, so this takes a pass that is too short to have waited."""
-    run_fio(fio, tmp_path, HEAD + WRITES + "filename=f\nsize=32m\ncreate_only=1\n")
-    job = f"{HEAD}[a]\nrw=read\ndirect=1\nfilename=f\nsize=32m\nbs=1m\n"
-    for _ in range(30):
-        result = run_fio(fio, tmp_path, job)
-        if document(result)["jobs"][0]["read"]["lat_ns"]["mean"] < 1e9 / (20 * 1024):
-            break
-    report = probe("--from", result)
-    assert report["verdict"].startswith("Do not plan")
-    assert "never have been written" in report["profiles"][0]["cache"]
+    """By the disk's counters, where fio gives them, and by the speed alone. Waiting for a core
+    slows the mean request, so for the speed they are all taken to be like the quickest."""
+    run_fio(fio, tmp_path, HEAD + WRITES + "filename=f\nsize=256m\ncreate_only=1\n")
+    path = run_fio(fio, tmp_path, f"{HEAD}[a]\n{READS}filename=f\nsize=256m\nbs=1m\n")
+    result = document(path)
+
+    def check():
+        report = probe("--from", path)
+        assert report["verdict"].startswith("Do not plan")
+        assert "never have been written" in report["profiles"][0]["cache"]
+
+    if any("read_sectors" in disk for disk in result.pop("disk_util", [])):
+        check()
+    latency = result["jobs"][0]["read"]["lat_ns"]
+    latency |= {"mean": latency["min"], "N": int(latency["N"] * latency["mean"] / latency["min"])}
+    path.write_text(json.dumps(result))
+    check()
 
 
 @each_fio

@@ -2,9 +2,11 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -17,7 +19,13 @@ sys.path.insert(0, str(ROOT / "tools"))
 
 BINARY = Path(os.environ.get("WHYSLOW", ROOT / "build" / "whyslow")).resolve()
 SHARED = ROOT.parent / "shared" / "data"
-STARTER = ROOT / "bench" / "suite" / "starter"
+EXAMPLES = ROOT / "examples"
+PROBE = EXAMPLES / "probe.json"
+SUITES = ROOT / "bench" / "suite"
+STARTER = SUITES / "starter"
+RECORDED = SUITES / "recorded"
+
+PATIENCE_S = 60
 
 #: How the names start of the variables that steer whyslow, those of MPI's launchers among them.
 STEERING = ("WHYSLOW_", "DARSHAN_", "OLLAMA_", "OPENAI_", "ANTHROPIC_", "NO_COLOR")
@@ -43,6 +51,10 @@ def clean_environment(**extra):
     return env | extra
 
 
+def check_sanitizers(errors):
+    assert "Sanitizer" not in errors and "runtime error" not in errors, errors
+
+
 def run(*args, status=0, stdin=None, env=None, cwd=None):
     """Run whyslow and check its exit status, which may be one of a tuple, and any JSON."""
     result = subprocess.run(
@@ -57,10 +69,57 @@ def run(*args, status=0, stdin=None, env=None, cwd=None):
     result.stdout = result.stdout.decode()
     result.stderr = result.stderr.decode()
     assert result.returncode in (status if isinstance(status, tuple) else (status,)), result.stderr
-    assert "Sanitizer" not in result.stderr, result.stderr
-    assert "runtime error" not in result.stderr, result.stderr
+    check_sanitizers(result.stderr)
     published.check_output(result.stdout)
     return result
+
+
+def run_json(*args, **options):
+    """The document that whyslow prints for these arguments and --format=json."""
+    return json.loads(run(*args, "--format=json", **options).stdout)
+
+
+def run_on_three_ranks(*args):
+    """Run whyslow under MPICH's launcher, on loopback."""
+    needs("mpiexec.mpich")
+    launcher = ["mpiexec.mpich", "-launcher", "fork", "-iface", "lo", "-n", "3"]
+    env = clean_environment(ASAN_OPTIONS="detect_leaks=0")  # MPI's own
+    command = [*launcher, BINARY, *args]
+    return subprocess.run(command, env=env, capture_output=True, text=True, timeout=200)
+
+
+def commands():
+    listing = run("--help").stdout.partition("Commands:\n")[2].partition("\n\n")[0]
+    return re.findall(r"^  (\w+)", listing, re.MULTILINE)
+
+
+def reads_otf2():
+    return "without OTF2" not in run("--version").stdout
+
+
+def needs_otf2():
+    if not reads_otf2():
+        pytest.skip("this build has no OTF2")
+
+
+def needs(*programs):
+    missing = [program for program in programs if not shutil.which(program)]
+    if missing:
+        pytest.skip(f"{', '.join(missing)} is not installed")
+
+
+def shared(name):
+    """A file or folder of other people's, which lie outside the project."""
+    if not (SHARED / name).exists():
+        pytest.skip(f"{name} is not in ../shared/data")
+    return SHARED / name
+
+
+def await_true(condition):
+    deadline = time.monotonic() + PATIENCE_S
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
 
 
 def script(path, body):
@@ -86,10 +145,8 @@ def diagnose():
 
 @pytest.fixture(scope="session")
 def public():
-    """The folder of public Darshan logs and reference output, which lies outside the project."""
-    if not (SHARED / "darshan").is_dir():
-        pytest.skip("the public Darshan logs are not in ../shared/data/darshan")
-    return SHARED / "darshan"
+    """The folder of public Darshan logs and reference output."""
+    return shared("darshan")
 
 
 @pytest.fixture(scope="session")

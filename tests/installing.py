@@ -2,24 +2,17 @@
 
 import json
 import re
-import shutil
 import subprocess
 
 import pytest
 
-from conftest import BINARY, ROOT, clean_environment, run
+from conftest import BINARY, EXAMPLES, ROOT, clean_environment, run, run_json
 
 BUILD = ROOT / "build"
 
 optimised_only = pytest.mark.skipif(
     BINARY.parent != BUILD.resolve(), reason="only the build in build/ is installed"
 )
-
-
-def needs(*programs):
-    missing = [program for program in programs if not shutil.which(program)]
-    if missing:
-        pytest.skip(f"{', '.join(missing)} is not installed")
 
 
 def call(*command, status=0, cwd="/", **env):
@@ -42,11 +35,6 @@ def install(build, folder):
     return (folder / "first").rename(folder / "moved tree")
 
 
-def commands():
-    listing = run("--help").stdout.partition("Commands:\n")[2].partition("\n\n")[0]
-    return re.findall(r"^  (\w+)", listing, re.MULTILINE)
-
-
 def options_of(*command):
     """The options in a command's help, or in the program's."""
     rows = re.findall(r"^  (?:(-\w),|   ) (--[\w-]+)", run(*command, "--help").stdout, re.MULTILINE)
@@ -57,7 +45,7 @@ def check_main_job(program, examples, **how):
     """`program` is the words that start whyslow. It must report as the build under test does."""
     for name in ("small-writes.darshan", "training"):
         theirs = json.loads(call(*program, "--format=json", examples / name, **how).stdout)
-        ours = json.loads(run("--format=json", ROOT / "examples" / name).stdout)
+        ours = run_json(EXAMPLES / name)
         assert theirs["findings"] == ours["findings"] != []
 
 

@@ -4,13 +4,10 @@ import json
 import re
 from html.parser import HTMLParser
 
-from conftest import ROOT
+from conftest import PROBE
 from jobs import MIB, add_writes
 from synth import Log
 from tracesim import Fault, Training, write_job
-
-EXAMPLES = ROOT / "examples"
-PROBE = EXAMPLES / "probe.json"
 
 #: A name that attacks every format. MARKUP is the part that must be shown just as it is.
 MARKUP = "</script><img src=x onerror=alert(1)>\"'&lt;[a](b)**c**"

@@ -4,16 +4,14 @@ import contextlib
 import json
 import os
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
 
 import published
 import stores
-from conftest import BINARY, FIO, clean_environment
+from conftest import BINARY, FIO, check_sanitizers, clean_environment
 
-MIB = 1 << 20
 FIOS = [fio for fio in (FIO, os.environ.get("WHYSLOW_TEST_OTHER_FIO")) if fio]
 SMALL = ["--size", "16m", "--runtime", "0.5", "--gpus", "2", "--threads", "2"]
 TRAINING = [*SMALL, "--profile", "training"]
@@ -36,7 +34,7 @@ def start(*args, prefix=(), env=None):
 def finish(child, status=0):
     output, errors = child.communicate(timeout=240)
     assert child.returncode == status, errors
-    assert "Sanitizer" not in errors and "runtime error" not in errors, errors
+    check_sanitizers(errors)
     published.check_output(output)
     return output, errors
 
@@ -58,13 +56,6 @@ def await_line(child, text):
         if text in line:
             return
     pytest.fail(f"the probe ended without saying {text!r}")
-
-
-def await_true(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def by_name(items, key="name"):

@@ -42,4 +42,4 @@ def check_shown(shown, output):
             rest = "\n" + rest.partition(lines)[2]
 
 
-EXAMPLES = examples_in((ROOT / "README.md").read_text())
+IN_README = examples_in((ROOT / "README.md").read_text())

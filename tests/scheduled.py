@@ -12,10 +12,10 @@ from pathlib import Path
 
 import pytest
 
-from conftest import BINARY, ROOT
+from conftest import BINARY, EXAMPLES, ROOT, SUITES, check_sanitizers
 
-SLOW = ROOT / "examples" / "small-writes.darshan"
-HEALTHY = ROOT / "bench" / "suite" / "synthetic" / "healthy-wide-stripes.darshan"
+SLOW = EXAMPLES / "small-writes.darshan"
+HEALTHY = SUITES / "synthetic" / "healthy-wide-stripes.darshan"
 TIPS = "whyslow: Small writes: "
 
 IS_ROOT = os.geteuid() == 0
@@ -64,7 +64,7 @@ class Site:
 
     def said(self):
         text = (self.folder / "hook.log").read_text()
-        assert "Sanitizer" not in text and "runtime error" not in text, text
+        check_sanitizers(text)
         return text
 
     def scratch(self):

@@ -7,33 +7,29 @@ import subprocess
 
 import pytest
 
-from conftest import BINARY, ROOT, STARTER, clean_environment
+from conftest import BINARY, EXAMPLES, STARTER, clean_environment, run_json
 from standin import Reply, StandIn, nobody_home
 
-SMALL = ROOT / "examples" / "small-writes.darshan"
-SHARED = ROOT / "examples" / "independent-writes.darshan"
-SERVER = ROOT / "examples" / "slow-server.darshan"
+SMALL = EXAMPLES / "small-writes.darshan"
+INDEPENDENT = EXAMPLES / "independent-writes.darshan"
+SERVER = EXAMPLES / "slow-server.darshan"
 
 
-@pytest.fixture
-def ask(whyslow):
-    def answer(log, question, *options):
-        return json.loads(whyslow("ask", "--format", "json", *options, log, question).stdout)
-
-    return answer
+def ask(log, question, *options):
+    return run_json("ask", *options, log, question)
 
 
 @pytest.mark.parametrize(
     ("log", "question", "finding"),
     [
-        (SHARED, "Why is my collective I/O slow?", "no-collective-writes"),
-        (SHARED, "are my writes aligned", "misaligned-writes"),
+        (INDEPENDENT, "Why is my collective I/O slow?", "no-collective-writes"),
+        (INDEPENDENT, "are my writes aligned", "misaligned-writes"),
         (SMALL, "What should I fix first?", "small-writes"),
         (SERVER, "Is one of the OSTs sick?", "slow-server"),
         (SERVER, "why do my writes take so long", "slow-server"),
     ],
 )
-def test_a_question_finds_its_finding(ask, log, question, finding):
+def test_a_question_finds_its_finding(log, question, finding):
     answer = ask(log, question)
     assert answer["answerable"]
     assert answer["findings"][0]["id"] == finding
@@ -57,7 +53,7 @@ def test_a_question_finds_its_finding(ask, log, question, finding):
         ("What is collective buffering?", "aggregator"),
     ],
 )
-def test_the_answer_comes_from_the_facts(ask, question, words):
+def test_the_answer_comes_from_the_facts(question, words):
     assert words in ask(SMALL, question)["answer"]
 
 
@@ -73,7 +69,7 @@ def test_the_answer_comes_from_the_facts(ask, question, words):
         "is my striping ok",
     ],
 )
-def test_what_the_log_cannot_say_is_said_and_never_asked_of_a_model(ask, question):
+def test_what_the_log_cannot_say_is_said_and_never_asked_of_a_model(question):
     with StandIn() as server:
         answer = ask(SMALL, question, *server.options)
     assert not answer["answerable"]
@@ -81,7 +77,7 @@ def test_what_the_log_cannot_say_is_said_and_never_asked_of_a_model(ask, questio
     assert server.requests == []
 
 
-def test_a_saved_report_answers_as_its_log_does(ask, whyslow, tmp_path):
+def test_a_saved_report_answers_as_its_log_does(whyslow, tmp_path):
     whyslow("diagnose", "-o", tmp_path / "saved.json", SERVER)
     for question in ("Why is it slow?", "which OST is the slowest", "how many files"):
         assert ask(tmp_path / "saved.json", question)["answer"] == ask(SERVER, question)["answer"]
@@ -89,7 +85,7 @@ def test_a_saved_report_answers_as_its_log_does(ask, whyslow, tmp_path):
 
 def test_a_follow_up_keeps_the_subject(whyslow):
     lines = "are my writes aligned?\r\n\r\nhow do I fix that?\nquit\nnot asked\n"
-    output = whyslow("ask", "--format", "json", SHARED, stdin=lines).stdout
+    output = whyslow("ask", "--format", "json", INDEPENDENT, stdin=lines).stdout
     answers = [json.loads(line) for line in output.splitlines()]
     assert [answer["findings"][0]["id"] for answer in answers] == ["misaligned-writes"] * 2
 
@@ -148,15 +144,15 @@ def test_only_verified_sentences_are_shown(whyslow):
     assert "dropped 1 sentence" in result.stderr
 
 
-def test_only_the_chunks_concerned_are_reasoned_on_again(ask):
+def test_only_the_chunks_concerned_are_reasoned_on_again():
     with StandIn(model("It is independent.")) as server:
-        answer = ask(SHARED, "Why is my collective I/O slow?", *server.options)
+        answer = ask(INDEPENDENT, "Why is my collective I/O slow?", *server.options)
     assert [node["name"] for node in answer["model"]["tree"]] == ["mpi-io"]
     assert answer["model"]["calls"] == len(server.chats) == 3
     assert server.chats[-1].body["stream"]
 
 
-def test_a_lookup_adds_facts_that_the_answer_may_then_use(ask):
+def test_a_lookup_adds_facts_that_the_answer_may_then_use():
     lookups = [{"kind": "server", "name": "3"}, {"kind": "shell", "name": "ls"}]
     with StandIn(model("OST 3 is healthy.", lookups)) as server:
         answer = ask(SERVER, "why is it slow?", *server.options)
@@ -175,7 +171,7 @@ def test_the_conversation_is_remembered_and_redacted(whyslow):
     assert "practice" not in sent and "bob" not in sent
 
 
-def test_a_failed_model_leaves_the_measured_answer(ask):
+def test_a_failed_model_leaves_the_measured_answer():
     plain = ask(SMALL, "why is it slow?")["answer"]
     with nobody_home() as url:
         answer = ask(SMALL, "why is it slow?", "--model", "m", "--model-url", url)
@@ -188,9 +184,8 @@ def test_a_failed_model_leaves_the_measured_answer(ask):
 
 
 def test_the_verdict_and_each_finding_get_a_paragraph(whyslow):
-    log = ROOT / "examples" / "independent-writes.darshan"
-    answer = json.loads(whyslow("ask", "--format=json", log, "Why is my job slow?").stdout)
-    paragraphs = whyslow("ask", log, "Why is my job slow?").stdout.split("\n\n")
+    answer = ask(INDEPENDENT, "Why is my job slow?")
+    paragraphs = whyslow("ask", INDEPENDENT, "Why is my job slow?").stdout.split("\n\n")
     titles = [finding["title"] for finding in answer["findings"]]
     assert titles
     assert [text[: len(title)] for text, title in zip(paragraphs[1:], titles)] == titles

@@ -7,9 +7,9 @@ import re
 import pytest
 
 from browser import Browser, find_chromium
-from conftest import STARTER, run
+from conftest import EXAMPLES, PROBE, STARTER, run
 from jobs import add_writes
-from pages import EXAMPLES, KINDS, PROBE, SHOWN, hostile_commands, one_busy_rank, slow_gpu
+from pages import KINDS, SHOWN, hostile_commands, one_busy_rank, slow_gpu
 from synth import Log
 from synth.centre import DAY, Centre, Fault
 

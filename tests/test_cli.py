@@ -10,7 +10,7 @@ import subprocess
 
 import pytest
 
-from conftest import BINARY, ROOT, STARTER, clean_environment
+from conftest import BINARY, RECORDED, STARTER, clean_environment, commands
 from jobs import MIB, add_writes, problems, small_writer
 from synth import Log
 
@@ -34,12 +34,6 @@ HOSTILE = {
 each_hostile_name = pytest.mark.parametrize("name", HOSTILE.values(), ids=HOSTILE)
 
 
-@pytest.fixture(scope="module")
-def commands(whyslow):
-    listing = whyslow("--help").stdout.partition("Commands:\n")[2].partition("\n\n")[0]
-    return re.findall(r"^  (\w+)", listing, re.MULTILINE)
-
-
 def on_terminal(*args, **env):
     """What whyslow shows when its standard output is a terminal."""
     ours, theirs = pty.openpty()
@@ -55,9 +49,9 @@ def on_terminal(*args, **env):
     return shown.decode().replace("\r\n", "\n")
 
 
-def test_every_command_has_help_with_examples(whyslow, commands):
-    assert {"diagnose", "dump", "config"} <= set(commands)
-    for command in commands:
+def test_every_command_has_help_with_examples(whyslow):
+    assert {"diagnose", "dump", "config"} <= set(commands())
+    for command in commands():
         text = whyslow(command, "--help").stdout
         assert text.startswith(f"Usage: whyslow {command}")
         assert text == whyslow("help", command).stdout == whyslow(command, "-h").stdout
@@ -203,8 +197,7 @@ def test_the_number_of_threads_changes_nothing(whyslow, tmp_path):
         add_writes(log, name, rank, count=400, seconds=400 * step)
         segments = [(4096 * n, 4096, 1 + n * step, 1 + (n + 1) * step) for n in range(400)]
         log.dxt(name, rank, writes=segments)
-    recorded = ROOT / "bench" / "suite" / "recorded"
-    for path in (log.write(tmp_path / "wide"), STARTER, recorded / "loader-epochs"):
+    for path in (log.write(tmp_path / "wide"), STARTER, RECORDED / "loader-epochs"):
         reports = {whyslow(path, "--format=json", "--threads", n).stdout for n in (1, 2, 3, 16)}
         assert len(reports) == 1, path
 
@@ -261,10 +254,10 @@ def test_suggested_commands_quote_names_for_the_shell(whyslow, diagnose, tmp_pat
     """Bash only prints the words of each command."""
     log = hostile_log(name)
     findings = diagnose("-", stdin=log)["findings"]
-    commands = [c for finding in findings for c in finding["commands"] if c.startswith("lfs ")]
-    assert commands
+    suggested = [c for finding in findings for c in finding["commands"] if c.startswith("lfs ")]
+    assert suggested
     folder = b"/scratch/" + name
-    for command in commands:
+    for command in suggested:
         script = f"printf '%s\\0' {command}"
         words = subprocess.check_output(["bash", "-c", script], cwd=tmp_path).split(b"\0")
         assert folder in words or folder + b"/" + name in words, command

@@ -8,9 +8,9 @@ import shutil
 
 import pytest
 
-from conftest import ROOT
-from installing import call, check_tree, install, needs, optimised_only
-from readme import EXAMPLES, check_shown
+from conftest import ROOT, needs
+from installing import call, check_tree, install, optimised_only
+from readme import IN_README, check_shown
 
 pytestmark = optimised_only
 
@@ -35,7 +35,7 @@ def clone(tmp_path):
 
 def test_the_readmes_first_command_with_clang(clone, tmp_path):
     needs("clang")
-    example = next(each for each in EXAMPLES if "./dev run " in each.script)
+    example = next(each for each in IN_README if "./dev run " in each.script)
     lines = [line for line in example.script.splitlines() if line.startswith("./dev run ")]
     settings = {"CC": "clang", "CFLAGS": "-Werror", "WHYSLOW_INSTALL": "none"}
     output = call("bash", "-ec", "\n".join(lines), cwd=clone, **settings).stdout

@@ -6,15 +6,14 @@ import shutil
 
 import pytest
 
-from conftest import ROOT, STARTER, run
+from conftest import RECORDED, STARTER, run, run_json
 
 SLOW = STARTER / "ior-write-4k-direct.darshan"
 FAST = STARTER / "ior-write-4m-direct.darshan"
-RECORDED = ROOT / "bench" / "suite" / "recorded"
 
 
 def compare(before, after, **options):
-    return json.loads(run("compare", "--format", "json", before, after, **options).stdout)
+    return run_json("compare", before, after, **options)
 
 
 def ids(entries):

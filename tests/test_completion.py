@@ -9,8 +9,8 @@ import subprocess
 
 import pytest
 
-from conftest import ROOT
-from installing import BUILD, commands, install, needs, optimised_only, options_of
+from conftest import EXAMPLES, commands, needs
+from installing import BUILD, install, optimised_only, options_of
 
 pytestmark = optimised_only
 
@@ -150,7 +150,7 @@ def test_the_program_knows_each_value_that_is_offered(whyslow, typed, line):
     assert len(offered) > 1
 
     def complaint(value):
-        result = whyslow(*words, value, status=(0, 2, 3, 4), cwd=ROOT / "examples")
+        result = whyslow(*words, value, status=(0, 2, 3, 4), cwd=EXAMPLES)
         return result.returncode == 2 and f'"{value}"' in result.stderr
 
     assert complaint("nonsense")

@@ -4,12 +4,18 @@ import gzip
 import json
 import random
 import shutil
-import subprocess
 from dataclasses import replace
 
 import pytest
 
-from conftest import BINARY, ROOT, SHARED, clean_environment, run
+from conftest import (
+    SHARED,
+    SUITES,
+    reads_otf2,
+    run,
+    run_json,
+    run_on_three_ranks,
+)
 from synth import Log
 from test_cli import UNSHOWABLE
 from tracesim import Fault, Mesh, Training, write_job
@@ -21,7 +27,7 @@ HOST = (4, 5, 6, 7)
 
 
 def detect(*args, **options):
-    return json.loads(run("detect", "--format=json", *args, **options).stdout)
+    return run_json("detect", *args, **options)
 
 
 def problems(report):
@@ -202,15 +208,9 @@ def test_what_is_lost_is_said_and_the_rest_is_used(slow_gpu, tmp_path):
 def test_the_result_does_not_depend_on_threads_or_mpi_ranks(slow_gpu):
     alone = run("detect", "--format=json", "--threads=1", slow_gpu).stdout
     assert run("detect", "--format=json", "--threads=5", slow_gpu).stdout == alone
-    launcher = shutil.which("mpiexec.mpich")
-    if not launcher:
-        pytest.skip("MPICH is not installed")
-    command = [launcher, "-launcher", "fork", "-iface", "lo", "-n", "3", BINARY, "detect"]
-    options = {"capture_output": True, "text": True, "timeout": 200, "check": False}
-    options["env"] = clean_environment(ASAN_OPTIONS="detect_leaks=0")  # MPI's own
-    shared = subprocess.run([*command, "--format=json", slow_gpu], **options)
-    assert (shared.stdout, shared.stderr, shared.returncode) == (alone, "", 0)
-    failed = subprocess.run([*command, slow_gpu / "missing"], **options)
+    team = run_on_three_ranks("detect", "--format=json", slow_gpu)
+    assert (team.stdout, team.stderr, team.returncode) == (alone, "", 0)
+    failed = run_on_three_ranks("detect", slow_gpu / "missing")
     assert failed.returncode == 3 and failed.stderr.count("No such file") == 1
 
 
@@ -291,15 +291,12 @@ def test_a_slow_server_that_one_rank_shows_is_not_called_unchecked(tmp_path):
     assert "slow-server" not in report["unchecked"]
 
 
-@pytest.mark.parametrize(
-    "suite", [ROOT / "bench/suite/traces", SHARED / "otf2"], ids=["own", "shared"]
-)
+@pytest.mark.parametrize("suite", [SUITES / "traces", SHARED / "otf2"], ids=["own", "shared"])
 def test_real_runs_are_answered_rightly(suite):
     if not suite.is_dir():
         pytest.skip("the recorded runs are not in ../shared/data/otf2")
-    reads_otf2 = "without" not in run("--version").stdout
     for case in json.loads((suite / "labels.json").read_text())["cases"]:
-        if reads_otf2 or case.get("family") == "gloo":
+        if reads_otf2() or case.get("family") == "gloo":
             wanted = sorted((each["id"], each["ranks"]) for each in case["anomalies"])
             assert sorted(problems(detect(suite / case["input"]))) == wanted, case["input"]
 

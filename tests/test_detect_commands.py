@@ -6,24 +6,19 @@ from dataclasses import replace
 
 import pytest
 
-from conftest import ROOT, run
+from conftest import EXAMPLES, PROBE, run, run_json
 from standin import StandIn, nobody_home
 from test_ask import model
 from test_mcp import call, failure
 from tracesim import Fault, Training, write_job
 
-LOG = ROOT / "examples" / "small-writes.darshan"
-PROBE = ROOT / "examples" / "probe.json"
+LOG = EXAMPLES / "small-writes.darshan"
 JOB = Training(data=8, steps=20)
 SLOW_GPU = Fault("slow-device", (5,), size=0.4)
 
 
-def report(command, *args, **options):
-    return json.loads(run(command, "--format", "json", *args, **options).stdout)
-
-
 def ask(path, question, *options):
-    return report("ask", *options, path, question)
+    return run_json("ask", *options, path, question)
 
 
 def save(path, document):
@@ -37,7 +32,7 @@ def runs(tmp_path_factory):
     home = tmp_path_factory.mktemp("traces")
     (label,) = write_job(home / "slow", JOB, [SLOW_GPU])
     write_job(home / "healthy", replace(JOB, steps=40), [])
-    return home, label, report("detect", home / "slow")
+    return home, label, run_json("detect", home / "slow")
 
 
 @pytest.fixture
@@ -67,14 +62,16 @@ def test_every_form_of_a_run_gives_one_answer(slow, edited, tmp_path):
     assert "rank 5" in expected
     assert ask(archive, "Who is to blame?")["answer"] == expected
     assert ask(edited("saved.json", {}), "Who is to blame?")["answer"] == expected
-    piped = report("ask", "-", "Who is to blame?", stdin=(tmp_path / "run.tar.gz").read_bytes())
+    piped = run_json("ask", "-", "Who is to blame?", stdin=(tmp_path / "run.tar.gz").read_bytes())
     assert piped["answer"] == expected
 
 
 def test_a_json_trace_is_no_saved_report(slow):
     trace = min(slow.iterdir())
     assert "of 1 rank" in ask(trace, "how many ranks?")["answer"]
-    assert "of 1 rank" in report("ask", "-", "how many ranks?", stdin=trace.read_bytes())["answer"]
+    assert (
+        "of 1 rank" in run_json("ask", "-", "how many ranks?", stdin=trace.read_bytes())["answer"]
+    )
 
 
 def test_a_folder_with_a_log_is_a_job(slow, tmp_path):
@@ -179,7 +176,7 @@ def test_a_probe_answers_from_its_own_answers():
 
 
 def test_compare_goes_by_the_step(slow, healthy):
-    result = report("compare", slow, healthy)
+    result = run_json("compare", slow, healthy)
     assert result["after"]["runtime_s"] > result["before"]["runtime_s"]
     assert (result["trend"], result["saved_s"]) == ("better", None)
     assert [(f["id"], f["before"]["ranks"]) for f in result["fixed"]] == [("slow-device", [5])]
@@ -193,7 +190,7 @@ def test_compare_tells_faults_of_one_id_apart(edited):
 
     before = edited("before.json", gpu(1, "a"), gpu(2, "b"))
     after = edited("after.json", gpu(1, "c"), gpu(7, "b"))
-    result = report("compare", before, after)
+    result = run_json("compare", before, after)
     assert [f["before"]["hosts"] for f in result["fixed"]] == [["a"]]
     assert [f["after"]["hosts"] for f in result["new"]] == [["c"]]
     assert [(f["after"]["ranks"], f["trend"]) for f in result["remaining"]] == [([7], "worse")]
@@ -203,19 +200,19 @@ def test_compare_tells_faults_of_one_id_apart(edited):
 def test_compare_follows_code_by_its_region(edited):
     code = {"id": "load-imbalance", "level": "software"}
     before = edited("before.json", code | {"region": "f"}, code | {"region": "g"})
-    result = report("compare", before, edited("after.json", code | {"region": "g", "ranks": [1]}))
+    result = run_json("compare", before, edited("after.json", code | {"region": "g", "ranks": [1]}))
     assert [f["before"]["region"] for f in result["fixed"] + result["remaining"]] == ["f", "g"]
 
 
 def test_an_effect_may_share_the_id_of_its_cause(edited):
     before = edited("before.json", {"caused_by": "slow-device", "cost_s": 0.01}, {"cost_s": 0.03})
-    assert report("compare", before, edited("after.json"))["predicted_s"] == 0.03
+    assert run_json("compare", before, edited("after.json"))["predicted_s"] == 0.03
 
 
 def test_a_bare_saved_report_is_enough(tmp_path):
     findings = [{"id": "drift", "severity": "high"}]
     path = save(tmp_path / "bare.json", {"schema": 1, "command": "detect", "findings": findings})
-    assert report("compare", path, path)["step"] is None
+    assert run_json("compare", path, path)["step"] is None
     questions = "why?\nwhen?\nis rank 0 slow?\nwhere does the time go?\nhow many ranks?\n"
     assert "nan" not in run("ask", path, stdin=questions).stdout.split()
 
@@ -235,7 +232,7 @@ def traced(path, *anomalies, **more):
 
 def test_eval_of_right_answers(runs, slow, healthy, tmp_path):
     path = suite(tmp_path, traced(slow, runs[1]), traced(healthy))
-    result = report("eval", path)
+    result = run_json("eval", path)
     assert [result[key] for key in ("scored", "precision", "recall", "f1")] == ["culprits", 1, 1, 1]
     shares = {name: each["share"] for name, each in result["detect"]["right"].items()}
     assert shares == {"cases": 1, "id": 1, "ranks": 1, "region": None, "window": 1, "cost": 1}
@@ -249,7 +246,7 @@ def test_eval_lists_every_mistake(slow, healthy, tmp_path):
     missed = {"id": "slow-host", "ranks": [0]}
     cases = traced(slow, wrong), traced(slow), traced(slow, tolerated=["slow-device"])
     path = suite(tmp_path, *cases, traced(healthy, missed), traced("gone", missed))
-    result = report("eval", path, status=3)
+    result = run_json("eval", path, status=3)
     assert [result[key] for key in ("tp", "fp", "fn")] == [1, 1, 3]
     assert [miss["reason"] for miss in result["misses"]] == ["not-found", "unreadable"]
     assert [alarm["ranks"] for alarm in result["false_alarms"]] == [[5]]
@@ -261,7 +258,7 @@ def test_eval_lists_every_mistake(slow, healthy, tmp_path):
 
 def test_eval_of_a_mixed_suite(runs, slow, tmp_path):
     path = suite(tmp_path, traced(slow, runs[1]), {"input": str(LOG), "present": ["stdio-reads"]})
-    result = report("eval", path)
+    result = run_json("eval", path)
     assert (result["scored"], result["f1"], result["detect"]["f1"]) == ("ids", 0, 1)
     assert "; culprit F1 1.000" in run("eval", path).stdout
 

@@ -13,12 +13,11 @@ import signal
 import sqlite3
 import subprocess
 import tarfile
-import time
 from contextlib import closing
 
 import pytest
 
-from conftest import BINARY, SHARED, clean_environment
+from conftest import BINARY, await_true, clean_environment, needs_otf2, run_json, shared
 from jobs import MIB, add_writes, small_writer, warnings
 from synth import Log
 
@@ -83,10 +82,10 @@ def scratch(tmp_path):
 
 
 @pytest.fixture
-def detect(whyslow, scratch):
+def detect(scratch):
     def report(*paths, **options):
         env = {"TMPDIR": str(scratch)}
-        return json.loads(whyslow("detect", "--format", "json", *paths, env=env, **options).stdout)
+        return run_json("detect", *paths, env=env, **options)
 
     return report
 
@@ -97,15 +96,12 @@ def refusal(whyslow, scratch):
 
 
 @pytest.fixture
-def otf2(whyslow, tmp_path):
+def otf2(tmp_path):
     """Unpacks a public OTF2 archive, and returns its anchor."""
-    if "without OTF2" in whyslow("--version").stdout:
-        pytest.skip("built without OTF2")
+    needs_otf2()
 
     def unpack(name):
-        if not (SHARED / name).exists():
-            pytest.skip(f"{name} is not in ../shared/data")
-        subprocess.run(["tar", "-xf", SHARED / name, "-C", tmp_path], check=True)
+        subprocess.run(["tar", "-xf", shared(name), "-C", tmp_path], check=True)
         return next(tmp_path.glob("*/*.otf2"))
 
     return unpack
@@ -184,9 +180,7 @@ def test_a_cut_off_archive_keeps_its_start(detect, refusal, run_folder, tmp_path
 def test_a_signal_removes_the_temporary_folder(scratch, number):
     env = clean_environment(TMPDIR=str(scratch))
     with subprocess.Popen([BINARY, "detect", "-"], stdin=subprocess.PIPE, env=env) as process:
-        deadline = time.monotonic() + 60
-        while not list(scratch.glob("*/*")) and time.monotonic() < deadline:
-            time.sleep(0.01)
+        await_true(lambda: list(scratch.glob("*/*")))
         process.send_signal(number)
         assert process.wait(60) == -number
 

@@ -9,13 +9,12 @@ import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parent.parent
-COMMANDS = ("run", "build", "test", "lint", "format", "bench", "fuzz", "model", "help")
-COMMANDS += ("package", "fresh", "races")
+from conftest import ROOT, script
+
+COMMANDS = "run build test package fresh races lint format bench fuzz model help".split()
 
 CMAKE_LISTS = """
 cmake_minimum_required(VERSION 3.18)
@@ -56,7 +55,7 @@ HTTPServer((host, int(port)), Handler).serve_forever()
 """
 
 # Stands in for `conda create --yes --prefix FOLDER ... fio`.
-CONDA = """#!/bin/sh
+CONDA = """
 mkdir -p "$4/bin"
 printf '#!/bin/sh\\necho fio-conda\\n' >"$4/bin/fio"
 chmod +x "$4/bin/fio"
@@ -120,9 +119,8 @@ def ollama(checkout, dev, tmp_path):
     (tmp_path / "ollama.py").write_text(OLLAMA)
     program = deps / "ollama" / "bin" / "ollama"
     program.parent.mkdir(parents=True)
-    for script, first in ((deps / "venv-model/bin/python", ""), (program, tmp_path / "ollama.py")):
-        script.write_text(f'#!/bin/sh\nexec "{sys.executable}" {first} "$@"\n')
-        script.chmod(0o755)
+    for path, first in ((deps / "venv-model/bin/python", ""), (program, tmp_path / "ollama.py")):
+        script(path, f'exec "{sys.executable}" {first} "$@"')
     yield program
     dev("model", "stop")
 
@@ -131,13 +129,15 @@ def ollama(checkout, dev, tmp_path):
 def no_fio(bare, checkout, tmp_path):
     """A built checkout, whose program runs fio, on a machine that has none."""
     (checkout / "build").mkdir()
-    program = checkout / "build" / "whyslow"
-    program.write_text("#!/bin/sh\ncat; fio 2>/dev/null; exit 3\n")
-    program.chmod(0o755)
+    script(checkout / "build" / "whyslow", "cat; fio 2>/dev/null; exit 3")
     (checkout / "build" / ".built").touch()
     for name in ("chmod", "find"):
         (tmp_path / "bin" / name).symlink_to(shutil.which(name))
     return bare | {"WHYSLOW_FIO": ""}
+
+
+def with_module(prefix):
+    return f"{prefix}:{os.environ.get('CMAKE_PREFIX_PATH', '')}"
 
 
 def listens(url):
@@ -224,8 +224,7 @@ def test_only_what_does_not_compile_is_missing(dev, checkout, tmp_path):
     include = tmp_path / "module" / "include"
     include.mkdir(parents=True)
     (include / "jansson.h").write_text("#error broken\n")
-    prefixes = f"{include.parent}:{os.environ.get('CMAKE_PREFIX_PATH', '')}"
-    result = dev("build", CMAKE_PREFIX_PATH=prefixes)
+    result = dev("build", CMAKE_PREFIX_PATH=with_module(include.parent))
     assert result.returncode == 4
     assert "apt-get install libjansson-dev\n" in result.stderr
 
@@ -234,16 +233,13 @@ def test_build_goes_on_without_otf2(dev, tmp_path):
     include = tmp_path / "module" / "include" / "otf2"
     include.mkdir(parents=True)
     (include / "otf2.h").write_text("#error broken\n")
-    prefixes = f"{tmp_path / 'module'}:{os.environ.get('CMAKE_PREFIX_PATH', '')}"
-    result = dev("run", CMAKE_PREFIX_PATH=prefixes)
+    result = dev("run", CMAKE_PREFIX_PATH=with_module(tmp_path / "module"))
     assert result.returncode == 3
     assert "going on without OTF2" in result.stderr
 
 
 def test_failed_conda_shows_its_output_and_the_packages(dev, bare, checkout, tmp_path):
-    conda = tmp_path / "conda"
-    conda.write_text('#!/bin/sh\necho "no network for: $*"\nexit 1\n')
-    conda.chmod(0o755)
+    conda = script(tmp_path / "conda", 'echo "no network for: $*"; exit 1')
     result = dev("build", **bare | {"CONDA_EXE": str(conda)})
     assert (result.returncode, result.stdout) == (4, "")
     assert f"no network for: create --yes --prefix {checkout}/.deps/conda" in result.stderr
@@ -294,9 +290,7 @@ def test_run_is_silent_about_a_fio_it_does_not_need(dev, no_fio, args, env):
 
 
 def test_probe_finds_the_fio_that_conda_installs(dev, no_fio, checkout, tmp_path):
-    conda = tmp_path / "bin" / "conda"
-    conda.write_text(CONDA)
-    conda.chmod(0o755)
+    script(tmp_path / "bin" / "conda", CONDA)
     first, second = (dev("run", "probe", stdin="in ", **no_fio) for _ in range(2))
     assert first.stdout == second.stdout == "in fio-conda\n"
     assert f"into {checkout}/.deps/fio: fio" in first.stderr
@@ -323,15 +317,15 @@ def test_model_is_served_once_until_stopped(dev, ollama):
 
 @pytest.mark.parametrize(("ending", "status"), [("exit 3", 3), ("kill $PPID; exec sleep 9", 143)])
 def test_model_is_served_for_one_command(dev, ollama, ending, status):
-    script = f"echo $WHYSLOW_TEST_MODEL $WHYSLOW_TEST_MODEL_URL; {ending}"
-    result = dev("model", "--", "sh", "-c", script)
+    command = f"echo $WHYSLOW_TEST_MODEL $WHYSLOW_TEST_MODEL_URL; {ending}"
+    result = dev("model", "--", "sh", "-c", command)
     name, url = result.stdout.split()
     assert (result.returncode, name) == (status, "smollm2-360m")
     assert not listens(url)
 
 
 def test_model_server_that_dies_shows_its_log(dev, ollama):
-    ollama.write_text("#!/bin/sh\necho illegal instruction\n")
+    script(ollama, "echo illegal instruction")
     result = dev("model")
     assert (result.returncode, result.stdout) == (4, "")
     assert "illegal instruction" in result.stderr
@@ -350,6 +344,5 @@ def test_library_opened_at_run_time_is_found_by_the_rpath(dev, checkout, tmp_pat
         "add_library(onlyhere MODULE src/only.c)\nadd_dependencies(whyslow onlyhere)\n"
         f'set_target_properties(onlyhere PROPERTIES LIBRARY_OUTPUT_DIRECTORY "{folder}")\n'
     )
-    prefixes = f"{folder.parent}:{os.environ.get('CMAKE_PREFIX_PATH', '')}"
-    result = dev("run", CMAKE_PREFIX_PATH=prefixes)
+    result = dev("run", CMAKE_PREFIX_PATH=with_module(folder.parent))
     assert result.returncode == 0, result.stderr

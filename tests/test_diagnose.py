@@ -7,11 +7,10 @@ import re
 
 import pytest
 
-from conftest import ROOT
+from conftest import EXAMPLES, ROOT, SUITES
 from synth import Log
 from synth.sim import GIB, KIB, MIB, READ, WRITE, Access, CollectiveFile, Job, Run, Storage
 
-SUITES = ROOT / "bench" / "suite"
 SEVERITIES = ["info", "low", "medium", "high"]
 IDS = """small-reads small-writes misaligned-reads misaligned-writes random-reads random-writes
     repeated-reads metadata-load shared-file server-imbalance rank-imbalance no-mpi-io
@@ -292,7 +291,7 @@ def test_totals_never_clear_a_job_of_many_ranks(diagnose, public):
 
 
 def test_a_typical_report_fits_two_screens_and_verbose_has_the_evidence(whyslow):
-    log = ROOT / "examples" / "independent-writes.darshan"
+    log = EXAMPLES / "independent-writes.darshan"
     brief = whyslow("diagnose", log).stdout
     assert brief.startswith("Code: ")
     assert len(brief.splitlines()) <= 60
@@ -303,7 +302,7 @@ def test_a_typical_report_fits_two_screens_and_verbose_has_the_evidence(whyslow)
 
 def test_the_readme_shows_a_real_report(whyslow):
     shown = (ROOT / "README.md").read_text().split("```text\n")[1].split("```")[0]
-    assert whyslow("diagnose", ROOT / "examples" / "small-writes.darshan").stdout.startswith(shown)
+    assert whyslow("diagnose", EXAMPLES / "small-writes.darshan").stdout.startswith(shown)
 
 
 def test_every_check_and_threshold_is_documented(whyslow):

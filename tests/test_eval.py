@@ -6,12 +6,11 @@ import shutil
 
 import pytest
 
-from conftest import ROOT, STARTER, run
+from conftest import RECORDED, STARTER, run, run_json
 
 SMALL_WRITES = STARTER / "ior-write-4k-direct.darshan"
 SMALL_READS = STARTER / "ior-read-4k-direct.darshan"
 HEALTHY = STARTER / "ior-write-4m-direct.darshan"
-RECORDED = ROOT / "bench" / "suite" / "recorded"
 
 
 def case(log, present=(), absent=(), **more):
@@ -24,7 +23,7 @@ def suite(folder, *cases):
 
 
 def score(path, **options):
-    return json.loads(run("eval", "--format", "json", path, **options).stdout)
+    return run_json("eval", path, **options)
 
 
 def counts(tally):

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 import os
 import time
 from dataclasses import replace
@@ -10,7 +9,7 @@ from dataclasses import replace
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from conftest import run
+from conftest import run, run_json
 from jobs import problems, small_writer
 from synth.centre import DAY, HOUR, START, Centre, Fault, write_job, write_mess
 from test_cli import UNSHOWABLE
@@ -24,7 +23,7 @@ SLOWER = Fault(4 * DAY, 9 * DAY, 1.6, application=5)
 
 
 def fleet(database, *args, **options):
-    return json.loads(run("fleet", "--format=json", "--db", database, *args, **options).stdout)
+    return run_json("fleet", "--db", database, *args, **options)
 
 
 def scanned(folder):

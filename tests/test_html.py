@@ -7,13 +7,11 @@ import re
 
 import pytest
 
-from conftest import ROOT, SHARED, STARTER, run
+from conftest import EXAMPLES, PROBE, ROOT, STARTER, run, run_json, shared
 from jobs import MIB, add_writes
 from pages import (
-    EXAMPLES,
     KINDS,
     MARKUP,
-    PROBE,
     SHOWN,
     Page,
     hostile_commands,
@@ -59,7 +57,7 @@ def test_the_verdict_comes_first_and_the_passages_are_given(diagnose):
     report, page = diagnose(SERVER), Page(html("diagnose", SERVER))
     finding = report["findings"][0]
     citation = finding["citations"][0]
-    passage = json.loads(run("kb", "show", citation["passage"], "--format", "json").stdout)
+    passage = run_json("kb", "show", citation["passage"])
     words = passage["passages"][0]["text"].split("\n")[0]
     parts = [report["verdict"], "Where the time went", finding["symptom"], finding["commands"][0]]
     parts += [finding["evidence"][0]["name"] + " = ", words, citation["source"]]
@@ -166,9 +164,7 @@ def test_saved_reports_are_drawn_with_what_they_hold(traces, tmp_path):
 
 
 def test_a_probe_keeps_its_latency_histogram(tmp_path):
-    result = SHARED / "fio" / "suite-3.41-plus.json"
-    if not result.exists():
-        pytest.skip("fio's results are not in ../shared/data/fio")
+    result = shared("fio/suite-3.41-plus.json")
     run("probe", "--from", result, "-o", tmp_path / "probe.json")
     profiles = json.loads((tmp_path / "probe.json").read_text())["profiles"]
     for profile in profiles:
@@ -227,7 +223,7 @@ def test_hostile_names_stay_text(hostile, kind, form):
 
 
 def test_a_joined_report_has_the_pictures_of_both(traces, tmp_path):
-    start = json.loads(run("detect", traces, "--format", "json").stdout)["job"]["start_time"]
+    start = run_json("detect", traces)["job"]["start_time"]
     log = Log(nprocs=8, runtime=10, start=start - 1)
     for rank in range(log.nprocs):
         add_writes(log, f"/scratch/{rank}", rank, count=4, size=4 * MIB, seconds=0.02)

@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from conftest import BINARY, ROOT
-from installing import BUILD, call, check_tree, commands, install, needs, optimised_only, options_of
+from conftest import BINARY, ROOT, commands, needs
+from installing import BUILD, call, check_tree, install, optimised_only, options_of
 
 pytestmark = optimised_only
 

@@ -6,11 +6,11 @@ import shutil
 
 import pytest
 
-from conftest import ROOT, SHARED, STARTER
+from conftest import RECORDED, STARTER, shared
 from jobs import MIB, add_writes, problems, small_writer, substance, warnings
 from synth import Log
 
-EPOCHS = ROOT / "bench" / "suite" / "recorded" / "loader-epochs"
+EPOCHS = RECORDED / "loader-epochs"
 TRACED = STARTER / "kern-view-independent-read.darshan"
 T0 = 1_700_000_000.0
 
@@ -217,9 +217,9 @@ def test_the_totals_in_an_all_text_are_not_added_to_its_records(diagnose, public
 
 
 @pytest.mark.parametrize(("folder", "count"), [("forked", 7), ("darshan/logs/dlio_logs", 24)])
-def test_real_folders_of_processes(diagnose, public, folder, count):
-    report = diagnose(SHARED / folder)
-    alone = [diagnose(log)["job"] for log in (SHARED / folder).glob("*.darshan")]
+def test_real_folders_of_processes(diagnose, folder, count):
+    report = diagnose(shared(folder))
+    alone = [diagnose(log)["job"] for log in shared(folder).glob("*.darshan")]
     assert (report["job"]["nprocs"], report["other_jobs"]) == (count, [])
     for key in ("bytes_read", "bytes_written"):
         assert report["job"][key] == sum(job[key] for job in alone)
@@ -227,8 +227,8 @@ def test_real_folders_of_processes(diagnose, public, folder, count):
     assert max(runtimes) - 1e-6 <= report["job"]["runtime_s"] < sum(runtimes)
 
 
-def test_real_snapshots(diagnose, public):
-    live = SHARED / "live"
+def test_real_snapshots(diagnose):
+    live = shared("live")
     report = diagnose(live / "snapshot-3", live / "snapshot-1")
     assert report["job"]["bytes_written"] == (12685 + 12683) * 4096
     assert "still running" in warnings(report)

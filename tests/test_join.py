@@ -8,21 +8,16 @@ import tarfile
 
 import pytest
 
-from conftest import ROOT, run
-from jobs import MIB, add_writes, problems, small_writer, substance, warnings
+from conftest import EXAMPLES, PROBE, SUITES, needs_otf2, run, run_json
+from jobs import MIB, add_writes, problems, small_writer, warnings
 from scheduled import log_name
 from synth import Log
 from tracesim import Fault, Training, write_job
 from tracesim.kineto import EPOCH_US
 
-EXAMPLES = ROOT / "examples"
 TRAINING = EXAMPLES / "training"
 START = EPOCH_US / 1e6
 JOB = Training(data=4, steps=24, per_host=2)
-
-
-def everything(*paths, **options):
-    return json.loads(run("--format=json", *paths, **options).stdout)
 
 
 def causes(report):
@@ -61,17 +56,17 @@ def traces(tmp_path_factory):
 
 
 def stall_s(folder):
-    return everything(folder)["findings"][0]["cost_s"]
+    return run_json(folder)["findings"][0]["cost_s"]
 
 
 def test_a_real_run_with_a_log_and_a_trace_gives_one_finding():
     logs, traced = sorted(TRAINING.glob("*.darshan")), sorted(TRAINING.glob("*.gz"))
-    apart = [everything(*logs), everything(*traced)]
+    apart = [run_json(*logs), run_json(*traced)]
     assert [[f["id"] for f in causes(report)] for report in apart] == [
         ["random-reads"],
         ["io-stall"],
     ]
-    report = everything(TRAINING)
+    report = run_json(TRAINING)
     (finding,) = causes(report)
     assert (report["command"], report["other_jobs"], report["warnings"]) == ("whyslow", [], [])
     assert (finding["id"], finding["merged"]) == ("random-reads", ["io-stall"])
@@ -85,11 +80,11 @@ def test_a_real_run_with_a_log_and_a_trace_gives_one_finding():
 
 def test_each_kind_alone_gives_its_own_commands_report(traces):
     log = EXAMPLES / "small-writes.darshan"
-    assert everything(log) == json.loads(run("diagnose", "--format=json", log).stdout)
-    detected = json.loads(run("detect", "--format=json", traces / "slow-gpu").stdout)
-    assert substance(everything(traces / "slow-gpu"))["verdict"] == detected["verdict"]
-    saved = json.loads((EXAMPLES / "probe.json").read_text())
-    shown = everything(EXAMPLES / "probe.json")
+    assert run_json(log) == run_json("diagnose", log)
+    detected = run_json("detect", traces / "slow-gpu")
+    assert run_json(traces / "slow-gpu")["verdict"] == detected["verdict"]
+    saved = json.loads(PROBE.read_text())
+    shown = run_json(PROBE)
     assert (shown["command"], shown["verdict"]) == ("probe", saved["verdict"])
 
 
@@ -100,8 +95,8 @@ def test_files_are_known_by_content_and_the_rest_is_named(tmp_path):
     (tmp_path / "slurm-1.out").write_text("epoch 1\n")
     (tmp_path / "config.json").write_text('{"command": "train", "lr": 0.1}')
     (tmp_path / "broken.darshan").write_bytes(b"3.41\0\0\0\0")
-    report = everything(tmp_path)
-    assert report["findings"] == everything(TRAINING)["findings"]
+    report = run_json(tmp_path)
+    assert report["findings"] == run_json(TRAINING)["findings"]
     assert "Passed over 2 files" in warnings(report) and "broken.darshan" in warnings(report)
 
 
@@ -112,7 +107,7 @@ def test_an_archive_or_a_pipe_is_read_under_its_own_name(tmp_path):
     scratch.mkdir()
     for path, data in ((tmp_path / "run.tgz", None), ("-", (tmp_path / "run.tgz").read_bytes())):
         result = run("--format=json", path, stdin=data, env={"TMPDIR": str(scratch)})
-        assert json.loads(result.stdout)["verdict"] == everything(TRAINING)["verdict"]
+        assert json.loads(result.stdout)["verdict"] == run_json(TRAINING)["verdict"]
         assert str(scratch) not in result.stdout and not list(scratch.iterdir())
 
 
@@ -133,7 +128,7 @@ def test_a_saved_report_is_shown_again_but_not_counted_twice(tmp_path):
         run("-o", folder / "report.json", folder)
     saved = json.loads((folder / "report.json").read_text())
     assert saved["other_jobs"] == [] and "Passed over saved reports" in warnings(saved)
-    assert everything(folder / "report.json") == saved
+    assert run_json(folder / "report.json") == saved
     trace = next(folder.glob("*.gz"))
     before = trace.read_bytes()
     run("-o", trace, folder, status=2)
@@ -143,7 +138,7 @@ def test_a_saved_report_is_shown_again_but_not_counted_twice(tmp_path):
 def test_saved_reports_are_joined_like_their_inputs(tmp_path):
     run("diagnose", "-o", tmp_path / "log.json", TRAINING)
     run("detect", "-o", tmp_path / "trace.json", *TRAINING.glob("*.gz"))
-    assert everything(tmp_path)["verdict"] == everything(TRAINING)["verdict"]
+    assert run_json(tmp_path)["verdict"] == run_json(TRAINING)["verdict"]
 
 
 def test_ask_and_compare_take_a_joined_job(tmp_path):
@@ -159,7 +154,7 @@ def test_ask_and_compare_take_a_joined_job(tmp_path):
 )
 def test_a_log_and_a_trace_of_different_jobs_are_kept_apart(traces, tmp_path, job, reason):
     log = reader(tmp_path / "job.darshan", 1.5, **job)
-    first = everything(log, traces / "stalled")
+    first = run_json(log, traces / "stalled")
     reports = {report["command"]: report for report in (first, *first["other_jobs"])}
     assert set(problems(reports["diagnose"])) == {"small-reads"}
     assert set(problems(reports["detect"])) == {"io-stall"}
@@ -172,7 +167,7 @@ def test_two_logs_that_fit_equally_are_not_guessed_between(traces, tmp_path):
         log = Log(nprocs=4, runtime=4.5, start=START, jobid=jobid)
         add_reads(log, 0, 1.5)
         log.write(tmp_path / f"{jobid}.darshan")
-    first = everything(tmp_path, traces / "stalled")
+    first = run_json(tmp_path, traces / "stalled")
     assert sorted(r["command"] for r in (first, *first["other_jobs"])) == [
         "detect",
         "diagnose",
@@ -181,13 +176,12 @@ def test_two_logs_that_fit_equally_are_not_guessed_between(traces, tmp_path):
 
 
 def test_an_undated_trace_is_joined_only_with_a_run_of_its_size(tmp_path):
-    trace = ROOT / "bench" / "suite" / "traces" / "halo-imbalance.tar.xz"
-    if "without OTF2" in run("--version").stdout:
-        pytest.skip("this build has no OTF2")
-    job = everything(trace)["job"]
+    trace = SUITES / "traces" / "halo-imbalance.tar.xz"
+    needs_otf2()
+    job = run_json(trace)["job"]
     for factor, command in ((1.05, "whyslow"), (3, "detect")):
         log = reader(tmp_path / "job.darshan", 1e-3, factor * job["runtime_s"], 1e9, job["nprocs"])
-        report = everything(log, trace)
+        report = run_json(log, trace)
         assert report["command"] == command and "has no date" in warnings(report)
 
 
@@ -195,7 +189,7 @@ def test_the_traces_of_two_runs_are_never_mixed(traces, tmp_path):
     folder = tmp_path / "runs"
     for name in ("slow-gpu", "one-stalled"):
         shutil.copytree(traces / name, folder / name)
-    first = everything(folder)
+    first = run_json(folder)
     found = {
         r["inputs"][0]: (causes(r)[0]["id"], causes(r)[0]["ranks"])
         for r in (first, *first["other_jobs"])
@@ -204,7 +198,7 @@ def test_the_traces_of_two_runs_are_never_mixed(traces, tmp_path):
         f"{folder}/slow-gpu/": ("slow-device", [1]),
         f"{folder}/one-stalled/": ("io-stall", [2]),
     }
-    detected = json.loads(run("detect", "--format=json", folder).stdout)
+    detected = run_json("detect", folder)
     assert len(causes(detected)) == 1 and "from another run" in warnings(detected)
 
 
@@ -216,7 +210,7 @@ def test_two_runs_in_one_folder_are_told_by_their_times(traces, tmp_path):
             (tmp_path / f"{name}-{path.name}.gz").write_bytes(
                 gzip.compress(json.dumps(trace).encode(), 1)
             )
-    first = everything(tmp_path)
+    first = run_json(tmp_path)
     assert [(problems(r), r["trace"]["ranks"]) for r in (first, *first["other_jobs"])] == [
         ({"slow-device": "medium"}, 4),
         ({}, 4),
@@ -228,7 +222,7 @@ def test_a_folder_for_each_host_is_one_run(traces, tmp_path):
         host = tmp_path / path.name.split("_")[0]
         host.mkdir(exist_ok=True)
         shutil.copy(path, host)
-    report = everything(tmp_path)
+    report = run_json(tmp_path)
     assert len(list(tmp_path.iterdir())) == 2
     assert (report["trace"]["ranks"], report["other_jobs"]) == (4, [])
 
@@ -237,15 +231,15 @@ def test_a_folder_for_each_host_is_one_run(traces, tmp_path):
 def test_the_joined_cost_is_the_lesser(traces, tmp_path, times):
     waited_s = stall_s(traces / "stalled")
     log = reader(tmp_path / "job.darshan", times * waited_s)
-    saved_s = everything(log)["findings"][0]["cost_s"]
-    (finding,) = causes(everything(log, traces / "stalled"))
+    saved_s = run_json(log)["findings"][0]["cost_s"]
+    (finding,) = causes(run_json(log, traces / "stalled"))
     assert finding["cost_s"] == pytest.approx(min(saved_s, waited_s))
     assert finding["cost_low_s"] <= finding["cost_s"] <= finding["cost_high_s"]
 
 
 def test_a_fault_that_is_a_small_part_of_a_stall_is_counted_once(traces, tmp_path):
     waited_s = stall_s(traces / "stalled")
-    report = everything(reader(tmp_path / "job.darshan", 0.2 * waited_s), traces / "stalled")
+    report = run_json(reader(tmp_path / "job.darshan", 0.2 * waited_s), traces / "stalled")
     costs = {f["id"]: f["cost_s"] for f in report["findings"] if not f["caused_by"]}
     assert set(costs) == {"io-stall", "small-reads"}
     assert sum(costs.values()) == pytest.approx(waited_s, rel=1e-3)
@@ -253,7 +247,7 @@ def test_a_fault_that_is_a_small_part_of_a_stall_is_counted_once(traces, tmp_pat
 
 def test_a_stall_is_extrapolated_over_the_reading(traces, tmp_path):
     log = reader(tmp_path / "job.darshan", 200, runtime=400, start=START - 100)
-    report = everything(log, traces / "stalled")
+    report = run_json(log, traces / "stalled")
     share = stall_s(traces / "stalled") / report["trace"]["steps_s"]
     assert causes(report)[0]["cost_s"] == pytest.approx(400 * share, rel=0.02)
     assert report["trace_offset_s"] == pytest.approx(100, abs=1)
@@ -261,7 +255,7 @@ def test_a_stall_is_extrapolated_over_the_reading(traces, tmp_path):
 
 def test_what_has_two_causes_stays_two_findings(traces, tmp_path):
     def found(log, trace):
-        return {f["id"]: f["merged"] for f in causes(everything(log, traces / trace))}
+        return {f["id"]: f["merged"] for f in causes(run_json(log, traces / trace))}
 
     even = reader(tmp_path / "even.darshan", 1.5)
     assert found(even, "slow-gpu") == {"small-reads": [], "slow-device": []}
@@ -280,7 +274,7 @@ def test_what_has_two_causes_stays_two_findings(traces, tmp_path):
 
 
 def test_a_stall_that_the_log_does_not_hold_is_not_the_storages(traces, tmp_path):
-    (finding,) = causes(everything(reader(tmp_path / "job.darshan", 0.01), traces / "stalled"))
+    (finding,) = causes(run_json(reader(tmp_path / "job.darshan", 0.01), traces / "stalled"))
     assert (finding["id"], finding["sources"]) == ("io-stall", ["trace", "log"])
     assert "decoding" in finding["cause"] and "whyslow probe" not in finding["fix"]
 
@@ -296,8 +290,8 @@ def test_reads_that_nobody_waited_for_cost_nothing(traces, tmp_path):
                 log, f"/scratch/log{process}", count=1, size=4 * MIB, seconds=0.002 + process / 1e4
             )
         log.write(tmp_path / f"{process}.darshan")
-    assert problems(everything(tmp_path))["small-reads"] == "high"
-    report = everything(tmp_path, traces / "healthy")
+    assert problems(run_json(tmp_path))["small-reads"] == "high"
+    report = run_json(tmp_path, traces / "healthy")
     assert problems(report) == {} and report["blame"] == "none"
     assert "read ahead" in report["findings"][0]["symptom"]
 
@@ -305,7 +299,7 @@ def test_reads_that_nobody_waited_for_cost_nothing(traces, tmp_path):
 def test_a_damaged_trace_does_not_cost_the_diagnosis(tmp_path):
     small_writer().write(tmp_path / "job.darshan")
     (tmp_path / "rank0.pt.trace.json").write_text('{"traceEvents": [')
-    report = everything(tmp_path)
+    report = run_json(tmp_path)
     assert problems(report) == {"small-writes": "high"} and "rank0.pt" in warnings(report)
 
 
@@ -316,7 +310,7 @@ def test_options_may_come_before_a_command(traces, tmp_path, monkeypatch):
     assert "--dxt needs a command" in run("--dxt", folder, status=2).stderr
     monkeypatch.chdir(tmp_path)
     shutil.copytree(TRAINING, "probe")
-    assert everything("probe")["command"] == "whyslow"
+    assert json.loads(run("--format=json", "probe").stdout)["command"] == "whyslow"
 
 
 def test_a_jobs_logs_are_found_by_its_id_and_joined(traces, tmp_path):
@@ -329,12 +323,12 @@ def test_a_jobs_logs_are_found_by_its_id_and_joined(traces, tmp_path):
         log.write(logs / log_name(jobid))
     usual = {"env": {"DARSHAN_LOGPATH": str(logs)}}
     for report in (
-        everything("--job", "8", logs, traces / "stalled"),
-        everything("--job", "8", traces / "stalled", **usual),
+        run_json("--job", "8", logs, traces / "stalled"),
+        run_json("--job", "8", traces / "stalled", **usual),
     ):
         assert (report["command"], report["job"]["jobid"]) == ("whyslow", 8)
         assert report["other_jobs"] == []
-    assert everything("--job", "7", **usual)["job"]["jobid"] == 7
+    assert run_json("--job", "7", **usual)["job"]["jobid"] == 7
     assert str(logs) in run("--job", "9", logs, status=3).stderr
     assert "PATH... or --job" in run("-q", status=2).stderr
     assert "--try DIR" in run("--help").stdout
@@ -363,7 +357,7 @@ def test_runs_in_one_allocation_are_each_joined_with_their_own_trace(traces, tmp
             process(path, "python train.py", START + start, 4.5 + rank / 100, 1.5)
     if both_traced:
         later(traces / "stalled", tmp_path / "second", 60)
-    first = everything(tmp_path, traces / "stalled")
+    first = run_json(tmp_path, traces / "stalled")
     reports = sorted((first, *first["other_jobs"]), key=lambda r: r["job"]["start_time"])
     assert [(r["command"], r["job"]["nprocs"]) for r in reports] == [
         ("whyslow", 5),
@@ -376,15 +370,15 @@ def test_a_saved_report_beside_its_own_inputs_is_not_another_job(tmp_path):
     logs, traced = sorted(TRAINING.glob("*.darshan")), sorted(TRAINING.glob("*.gz"))
     for paths in ([TRAINING], logs, traced):
         run("-o", tmp_path / "saved.json", *paths)
-        report = everything(tmp_path / "saved.json", TRAINING)
+        report = run_json(tmp_path / "saved.json", TRAINING)
         assert (report["command"], report["other_jobs"]) == ("whyslow", [])
         assert "given already" in warnings(report)
     run("-o", tmp_path / "saved.json", EXAMPLES / "small-writes.darshan")
-    assert len(everything(tmp_path / "saved.json", TRAINING)["other_jobs"]) == 1
+    assert len(run_json(tmp_path / "saved.json", TRAINING)["other_jobs"]) == 1
 
 
 def test_the_only_rank_that_was_traced_is_not_singled_out():
-    report = everything(*TRAINING.glob("*.darshan"), TRAINING / "rank-0.pt.trace.json.gz")
+    report = run_json(*TRAINING.glob("*.darshan"), TRAINING / "rank-0.pt.trace.json.gz")
     assert "held up the one traced rank" in report["verdict"]
 
 
@@ -393,7 +387,7 @@ def test_the_command_for_traces_in_an_archive_runs(tmp_path, monkeypatch):
     write_job(tmp_path / "run", JOB, [Fault("load-imbalance", (1,))])
     with tarfile.open("my run.tar", "w") as archive:
         archive.add("run")
-    (command,) = [c for c in causes(everything("my run.tar"))[0]["commands"] if "--annotate" in c]
+    (command,) = [c for c in causes(run_json("my run.tar"))[0]["commands"] if "--annotate" in c]
     run(*shlex.split(command)[1:])
     assert (tmp_path / "culprit.json").stat().st_size > 0
 

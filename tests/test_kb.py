@@ -9,11 +9,11 @@ from contextlib import closing
 
 import pytest
 
-from conftest import ROOT, run
+from conftest import EXAMPLES, ROOT, SUITES, run
 from standin import StandIn, nobody_home
 
-SMALL_WRITES = ROOT / "examples" / "small-writes.darshan"
-ONE_STRIPE = ROOT / "bench" / "suite" / "synthetic" / "one-stripe-collective.darshan"
+SMALL_WRITES = EXAMPLES / "small-writes.darshan"
+ONE_STRIPE = SUITES / "synthetic" / "one-stripe-collective.darshan"
 
 GUIDE = """# Storage on Kestrel
 

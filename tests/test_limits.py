@@ -17,11 +17,19 @@ import pytest
 
 import samples
 import stores
-from conftest import BINARY, ROOT, clean_environment, run
+from conftest import (
+    BINARY,
+    EXAMPLES,
+    SUITES,
+    check_sanitizers,
+    clean_environment,
+    needs_otf2,
+    run,
+)
 from jobs import MIB, small_writer
 from probing import needing
 
-EXAMPLE = ROOT / "examples" / "small-writes.darshan"
+EXAMPLE = EXAMPLES / "small-writes.darshan"
 SPAN = b'{"ph":"X","name":"a","ts":1,"dur":1}'
 RATIO = "times its size"
 
@@ -72,7 +80,7 @@ def start(tmp_path):
 def last_words(child, status=3):
     said = child.communicate(timeout=120)[1].decode()
     assert child.returncode == status, (child.args, said)
-    assert "Sanitizer" not in said and "runtime error" not in said, said
+    check_sanitizers(said)
     return said.splitlines()[-1]
 
 
@@ -216,10 +224,9 @@ def test_a_named_pipe_needs_a_writer_but_may_be_silent(start, tmp_path):
 
 
 @pytest.mark.parametrize("part", ["eztrace_log.def", "eztrace_log/0.evt", "eztrace_log/0.def"])
-def test_a_named_pipe_within_an_otf2_archive(whyslow, start, tmp_path, part):
-    if "without OTF2" in whyslow("--version").stdout:
-        pytest.skip("built without OTF2")
-    archive = ROOT / "bench/suite/traces/pipeline-healthy.tar.xz"
+def test_a_named_pipe_within_an_otf2_archive(start, tmp_path, part):
+    needs_otf2()
+    archive = SUITES / "traces/pipeline-healthy.tar.xz"
     subprocess.run(["tar", "-xf", archive, "-C", tmp_path], check=True)
     (tmp_path / "pipeline-healthy" / part).unlink()
     os.mkfifo(tmp_path / "pipeline-healthy" / part)

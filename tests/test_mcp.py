@@ -11,9 +11,9 @@ import subprocess
 import pytest
 
 import published
-from conftest import BINARY, ROOT, STARTER, clean_environment, run
+from conftest import BINARY, EXAMPLES, ROOT, STARTER, clean_environment, run, run_json
 
-LOG = str(ROOT / "examples" / "small-writes.darshan")
+LOG = str(EXAMPLES / "small-writes.darshan")
 BEFORE = str(STARTER / "ior-write-4k-direct.darshan")
 AFTER = str(STARTER / "ior-write-4m-direct.darshan")
 TOOLS = ["report", "diagnose", "detect", "facts", "ask", "compare", "fleet", "kb_search", "kb_show"]
@@ -309,8 +309,8 @@ def test_name_that_is_not_utf8_is_escaped(tmp_path):
     assert call("diagnose", paths=[str(tmp_path)])["inputs"] == [f"{tmp_path}/a\\xff\n.darshan"]
 
 
-def test_compare_is_the_command(whyslow):
-    expected = json.loads(whyslow("compare", "--format", "json", BEFORE, AFTER).stdout)
+def test_compare_is_the_command():
+    expected = run_json("compare", BEFORE, AFTER)
     del expected["findings"]
     assert expected["fixed"]
     assert call("compare", before=BEFORE, after=AFTER) == expected
@@ -376,9 +376,9 @@ def test_saved_report_serves_as_the_log(whyslow, tmp_path):
     assert call("facts", path=saved) == call("facts", path=LOG)
 
 
-def test_ask_is_the_command(whyslow):
+def test_ask_is_the_command():
     question = "Why are my writes slow?"
-    expected = json.loads(whyslow("ask", "--format", "json", LOG, question).stdout)
+    expected = run_json("ask", LOG, question)
     assert expected["citations"]
     assert call("ask", path=LOG, question=question) == expected
 
@@ -399,7 +399,7 @@ def test_configured_model_is_not_contacted(tmp_path):
 
 
 def test_report_joins_what_a_folder_holds():
-    (reply,) = exchange(tool_request("report", paths=[str(ROOT / "examples" / "training")]))
+    (reply,) = exchange(tool_request("report", paths=[str(EXAMPLES / "training")]))
     report = reply["result"]["structuredContent"]
     assert report["findings"][0]["merged"] == ["io-stall"]
     assert not {"heat_map", "chunks", "worst_ranks"} & set(report)

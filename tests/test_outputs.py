@@ -13,10 +13,18 @@ import pytest
 
 import samples
 import stores
-from conftest import BINARY, ROOT, clean_environment, run
+from conftest import (
+    BINARY,
+    EXAMPLES,
+    PROBE,
+    SUITES,
+    check_sanitizers,
+    clean_environment,
+    commands,
+    run,
+)
 from probing import needing
 
-EXAMPLES = ROOT / "examples"
 ASKING = b'{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "report", '
 ASKING += b'"arguments": {"paths": ["run"]}, "_meta": {"io.modelcontextprotocol/protocolVersion": '
 ASKING += b'"2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}}}}\n'
@@ -56,7 +64,7 @@ def original(tmp_path_factory):
         "fixed.darshan": (EXAMPLES / "small-writes-fixed.darshan").read_bytes(),
         "texts/job.txt": run("dump", "-", stdin=log).stdout,
         "saved/report.json": run("-", "--format=json", stdin=log).stdout,
-        "probe.json": (EXAMPLES / "probe.json").read_bytes(),
+        "probe.json": (PROBE).read_bytes(),
         "fio.json": samples.as_text(samples.fio_output()),
         "run/job.darshan": log,
         "run/trace.json": trace,
@@ -75,7 +83,7 @@ def original(tmp_path_factory):
         (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
     with tarfile.open(folder / "traces.tar", "w") as archive:
         archive.add(folder / "traces/trace.json", "trace.json")
-    with tarfile.open(ROOT / "bench/suite/traces/pipeline-healthy.tar.xz") as archive:
+    with tarfile.open(SUITES / "traces/pipeline-healthy.tar.xz") as archive:
         events = archive.extractfile("pipeline-healthy/eztrace_log/0.evt")
         (folder / "traces/0.evt").write_bytes(events.read())
     run("scan", "--db", "fleet.db", "logs", cwd=folder)
@@ -101,7 +109,7 @@ def start(here, line, env=(), **options):
     result = subprocess.run(
         [BINARY, *line.split()], cwd=here, env=env, timeout=120, check=False, **options
     )
-    assert not re.search(b"Sanitizer|runtime error", result.stderr or b""), result.stderr
+    check_sanitizers(result.stderr.decode(errors="replace"))
     return result
 
 
@@ -109,9 +117,8 @@ def files_in(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
-def test_the_table_has_every_command(whyslow):
-    listing = whyslow("--help").stdout.partition("Commands:\n")[2].partition("\n\n")[0]
-    assert set(re.findall(r"^  (\w+)", listing, re.MULTILINE)) | {"PATH"} == set(COMMANDS)
+def test_the_table_has_every_command():
+    assert set(commands()) | {"PATH"} == set(COMMANDS)
 
 
 @pytest.mark.parametrize(

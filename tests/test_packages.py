@@ -12,13 +12,13 @@ from pathlib import Path
 
 import pytest
 
-from conftest import ROOT, run
-from installing import BUILD, call, check_main_job, check_tree, needs, optimised_only
+from conftest import EXAMPLES, ROOT, needs, run, script
+from installing import BUILD, call, check_main_job, check_tree, optimised_only
 
 pytestmark = optimised_only
 
-EXAMPLES = Path("/examples")
-LOG = EXAMPLES / "small-writes.darshan"
+INSIDE = Path("/examples")  # where a bare root has the examples
+LOG = INSIDE / "small-writes.darshan"
 STATIC_REMEDY = "use whyslow from its tarball"
 
 # Runs its arguments on a throwaway layer over this machine's root. $0 is an empty folder.
@@ -57,10 +57,10 @@ def libraries_of(program):
 def bare_root(folder, program):
     """The words that run `program`, not as root, with nothing beside it but the examples."""
     needs("unshare")
-    shutil.copytree(ROOT / "examples", folder / "examples")
+    shutil.copytree(EXAMPLES, folder / "examples")
     shutil.copy(program, folder / "whyslow")
     with tarfile.open(folder / "traces.tar", "w") as archive:
-        archive.add(ROOT / "examples" / "training", "training")
+        archive.add(EXAMPLES / "training", "training")
     user = ["--user", "--map-user=4711", "--map-group=4711"]
     if not works("unshare", *user, "--root=/", "true"):
         pytest.skip("this machine allows no user namespace")
@@ -92,7 +92,7 @@ def test_the_deb_installs_runs_and_goes(tmp_path):
         pytest.skip("it needs root and overlayfs, to leave this machine's packages alone")
     path = os.environ["PATH"] + ":/usr/sbin:/sbin"
     result = call(*layered, "sh", "-ec", INSTALL_AND_PURGE, DEB=str(deb), PATH=path)
-    assert result.stdout == run(ROOT / "examples" / LOG.name).stdout
+    assert result.stdout == run(EXAMPLES / LOG.name).stdout
 
 
 def test_the_deb_names_what_it_needs(tmp_path):
@@ -135,7 +135,7 @@ def test_the_tarball_needs_only_glibc(unpacked, tmp_path):
         copy = tmp_path / "root" / library[1:]
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(library, copy)
-    check_main_job(bare, EXAMPLES)
+    check_main_job(bare, INSIDE)
     refusal = call(*bare, "detect", "/traces.tar", status=4, TMPDIR="/").stderr
     assert "install libarchive13" in refusal
 
@@ -151,7 +151,7 @@ def test_the_tarball_from_debian_12_fits_the_glibc_of_rhel_9(unpacked):
 
 def test_the_static_program_does_the_main_job_in_a_bare_root(bare):
     assert "(static: without models, archives, MPI" in call(*bare, "--version").stdout
-    check_main_job(bare, EXAMPLES)
+    check_main_job(bare, INSIDE)
 
 
 @pytest.mark.parametrize(
@@ -171,9 +171,9 @@ def test_the_static_program_answers_as_any_other(bare, line):
 
 
 def test_the_static_program_keeps_files_in_a_bare_root(bare):
-    call(*bare, "scan", "--db", "/fleet.db", EXAMPLES)
+    call(*bare, "scan", "--db", "/fleet.db", INSIDE)
     assert "small-writes" in call(*bare, "fleet", "--db", "/fleet.db", "--format=json").stdout
-    watch = ["watch", "--once", "--all", "--state=/state", "--format=json", EXAMPLES]
+    watch = ["watch", "--once", "--all", "--state=/state", "--format=json", INSIDE]
     assert "small-writes" in call(*bare, *watch).stdout
 
 
@@ -187,8 +187,8 @@ def test_the_static_program_says_what_it_cannot_do(bare):
     assert "Small writes" in result.stdout
     assert STATIC_REMEDY in result.stderr
 
-    result = call(*bare, "detect", EXAMPLES / "training", PMI_RANK="0", PMI_SIZE="2")
-    assert result.stdout == call(*bare, "detect", EXAMPLES / "training").stdout
+    result = call(*bare, "detect", INSIDE / "training", PMI_RANK="0", PMI_SIZE="2")
+    assert result.stdout == call(*bare, "detect", INSIDE / "training").stdout
     assert f"one of 2 processes does all the work ({STATIC_REMEDY}" in result.stderr
 
     assert "no user" in call(*bare, "diagnose", "--job=1", "--job-user=ada", "/", status=2).stderr
@@ -197,11 +197,9 @@ def test_the_static_program_says_what_it_cannot_do(bare):
 
 def test_the_static_program_asks_getent_for_users(static, tmp_path):
     """As it must for one who is only in LDAP."""
-    getent = tmp_path / "getent"
-    getent.write_text(f"#!/bin/sh\necho ada:x:{os.geteuid()}:1:Ada:/:/bin/sh\n")
-    getent.chmod(0o755)
+    script(tmp_path / "getent", f"echo ada:x:{os.geteuid()}:1:Ada:/:/bin/sh")
     (tmp_path / "ada").mkdir()
-    log = shutil.copy(ROOT / "examples" / LOG.name, tmp_path / "ada/x_id16432-1_1-1-1-1_1.darshan")
+    log = shutil.copy(EXAMPLES / LOG.name, tmp_path / "ada/x_id16432-1_1-1-1-1_1.darshan")
     (tmp_path / "site.ini").write_text(f"[jobs]\nlogs = {tmp_path}/$USER\n")
     lookup = ["--job=16432", "--job-user=ada", "--config", tmp_path / "site.ini", "--format=json"]
     report = json.loads(call(static, "diagnose", *lookup, PATH=str(tmp_path)).stdout)

@@ -4,11 +4,9 @@ import json
 
 import pytest
 
-from conftest import ROOT, STARTER
+from conftest import RECORDED, STARTER, SUITES
 from jobs import MIB, add_writes
 from synth import Log
-
-RECORDED = ROOT / "bench" / "suite" / "recorded"
 
 
 def claims(pattern):
@@ -71,7 +69,7 @@ def test_sizes_are_kept_apart_and_their_times_add_up(diagnose, tmp_path):
 
 
 def test_patterns_never_exceed_the_job(diagnose):
-    suite = ROOT / "bench" / "suite" / "synthetic"
+    suite = SUITES / "synthetic"
     for case in json.loads((suite / "labels.json").read_text())["cases"]:
         report = diagnose(suite / case["input"])
         job, patterns = report["job"], report["patterns"]

@@ -10,8 +10,8 @@ import pytest
 
 import stores
 from conftest import FIO, script
+from jobs import MIB
 from probing import (
-    MIB,
     SMALL,
     TRAINING,
     answers,

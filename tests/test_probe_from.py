@@ -7,10 +7,10 @@ from collections import Counter
 
 import pytest
 
-from conftest import FIO, ROOT, SHARED
-from probing import MIB, answers, each_fio, failure, findings, probe, profiles, run_fio
+from conftest import EXAMPLES, FIO, PROBE, run_json, script, shared
+from jobs import MIB
+from probing import answers, each_fio, failure, findings, probe, profiles, run_fio
 
-SAVED = ROOT / "examples" / "probe.json"
 HEAD = "[global]\ndirectory=.\nsize=8m\nioengine=psync\n"
 READS = "rw=read\nbs=172k\ndirect=1\ntime_based\nruntime=1\n"
 WRITES = "[save]\nrw=write\nbs=1m\n"
@@ -18,9 +18,7 @@ WRITES = "[save]\nrw=write\nbs=1m\n"
 
 @pytest.fixture
 def recorded():
-    if not (SHARED / "fio").is_dir():
-        pytest.skip("the recorded outputs of fio are not in ../shared/data/fio")
-    return SHARED / "fio"
+    return shared("fio")
 
 
 def document(path):
@@ -178,9 +176,7 @@ def test_an_interrupted_run_and_other_formats_are_refused(tmp_path):
     for output in ("normal", "terse"):
         result = run_fio(FIO, tmp_path, job, output=output)
         assert "--output-format=json+" in failure("--from", result, status=3)
-    interrupting = tmp_path / "interrupting"
-    interrupting.write_text(f'#!/bin/sh\nexec timeout -s INT 2 {FIO} "$@"\n')
-    interrupting.chmod(0o755)
+    interrupting = script(tmp_path / "interrupting", f'exec timeout -s INT 2 {FIO} "$@"')
     result = run_fio(interrupting, tmp_path, job + "runtime=60\n")
     assert "no verdict" in failure("--from", result, status=3)
 
@@ -210,11 +206,11 @@ def test_the_output_is_read_however_it_was_saved_or_refused_with_the_cause(whysl
 
 
 def test_a_saved_probe_is_judged_again():
-    saved = json.loads(SAVED.read_text())
+    saved = json.loads(PROBE.read_text())
     lacking = {"latency_edges_us": [], "latency_counts": []}
-    assert probe("--from", SAVED)["profiles"] == [lacking | each for each in saved["profiles"]]
-    assert answers(probe("--from", SAVED))["gpus-fed"] == answers(saved)["gpus-fed"]
-    report = probe("--from", SAVED, "--workload=3D U-Net", "--accelerator=a100", "--model=13b")
+    assert probe("--from", PROBE)["profiles"] == [lacking | each for each in saved["profiles"]]
+    assert answers(probe("--from", PROBE))["gpus-fed"] == answers(saved)["gpus-fed"]
+    report = probe("--from", PROBE, "--workload=3D U-Net", "--accelerator=a100", "--model=13b")
     rates = {name: each["sustained_mib_per_s"] for name, each in profiles(saved).items()}
     assert answers(report)["gpus-fed"]["value"] == rates["training-read"] // 1385
     assert answers(report)["gpus-fed"]["extrapolated"]
@@ -224,7 +220,7 @@ def test_a_saved_probe_is_judged_again():
 
 
 def changed(tmp_path, name, **factors):
-    report = json.loads(SAVED.read_text())
+    report = json.loads(PROBE.read_text())
     for key, factor in factors.items():
         profiles(report)[name][key] *= factor
     path = tmp_path / "after.json"
@@ -245,12 +241,12 @@ def changed(tmp_path, name, **factors):
 )
 def test_compare_tells_a_change_from_noise(whyslow, factors, trend, tmp_path):
     after = changed(tmp_path, "training-read", **factors)
-    result = json.loads(whyslow("compare", "--format=json", SAVED, after).stdout)
+    result = run_json("compare", PROBE, after)
     trends = {(each["profile"], each["figure"]): each["trend"] for each in result["figures"]}
     assert trends.pop(("training-read", "bandwidth")) == trend
     assert set(trends.values()) == {"same"}
     assert result["comparable"] == (trend != "unknown")
-    assert whyslow("compare", SAVED, after).stdout.startswith(
+    assert whyslow("compare", PROBE, after).stdout.startswith(
         {"worse": "Worse: training-read", "better": "Better", "unknown": "Undecided"}.get(
             trend, "No change"
         )
@@ -258,5 +254,5 @@ def test_compare_tells_a_change_from_noise(whyslow, factors, trend, tmp_path):
 
 
 def test_a_probe_is_not_compared_with_a_job(whyslow):
-    log = ROOT / "examples" / "small-writes.darshan"
-    assert "probe.json is a probe" in whyslow("compare", log, SAVED, status=3).stderr
+    log = EXAMPLES / "small-writes.darshan"
+    assert "probe.json is a probe" in whyslow("compare", log, PROBE, status=3).stderr

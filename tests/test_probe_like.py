@@ -5,10 +5,9 @@ import json
 import pytest
 
 import stores
-from conftest import FIO, ROOT, STARTER
-from jobs import add_writes
+from conftest import FIO, RECORDED, STARTER, run_json
+from jobs import MIB, add_writes
 from probing import (
-    MIB,
     answers,
     contents,
     each_fio,
@@ -22,12 +21,11 @@ from probing import (
 )
 from synth import Log
 
-RECORDED = ROOT / "bench" / "suite" / "recorded"
 PIVOT = RECORDED / "solver-pivot-factor.darshan"
 BRIEF = ["--size=8m", "--runtime=0.3"]
 
 
-def test_each_pattern_becomes_a_profile(whyslow, tmp_path):
+def test_each_pattern_becomes_a_profile(tmp_path):
     store, saved = tmp_path / "store", tmp_path / "probe.json"
     store.mkdir()
     errors = finish(start("--like", PIVOT, *BRIEF, "-o", saved, store))[1]
@@ -44,7 +42,7 @@ def test_each_pattern_becomes_a_profile(whyslow, tmp_path):
     assert answers(report)["like-s"]["extrapolated"]
     assert "would take" in report["verdict"]
     assert probe("--from", saved)["verdict"] == report["verdict"]
-    figures = json.loads(whyslow("compare", "--format=json", saved, saved).stdout)["figures"]
+    figures = run_json("compare", saved, saved)["figures"]
     assert {each["profile"] for each in figures} == set(profiles(report))
 
 

@@ -8,13 +8,12 @@ import subprocess
 import pytest
 
 import stores
-from conftest import BINARY, FIO, script
+from conftest import BINARY, FIO, await_true, script
+from jobs import MIB
 from probing import (
-    MIB,
     SMALL,
     TRAINING,
     await_line,
-    await_true,
     contents,
     each_fio,
     failure,

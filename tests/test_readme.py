@@ -10,15 +10,15 @@ import subprocess
 
 import pytest
 
-from conftest import BINARY, ROOT, clean_environment
-from readme import EXAMPLES, Example, check_shown, examples_in
+from conftest import BINARY, EXAMPLES, ROOT, clean_environment, script
+from readme import IN_README, Example, check_shown, examples_in
 
 # The other commands would run these tests again, so they only have to exist.
-DEV = """#!/bin/sh
+DEV = """
 [ "$1" != run ] || { shift; exec whyslow "$@"; }
 "$CHECKOUT/dev" help | grep -q "^  $1 " || { echo "./dev has no command $1" >&2; exit 2; }
 """
-REFUSAL = """#!/bin/sh
+REFUSAL = """
 echo "${0##*/} would change this machine: put <!-- not run: REASON --> before its block" >&2
 exit 1
 """
@@ -28,21 +28,21 @@ exit 1
 def shell(tmp_path):
     """Runs a script in a stand-in for the checkout, and returns its standard output."""
     here, tools = tmp_path / "checkout", tmp_path / "bin"
-    shutil.copytree(ROOT / "examples", here / "examples")
+    shutil.copytree(EXAMPLES, here / "examples")
     for folder in (here / "build", tools):
         folder.mkdir()
         (folder / "whyslow").symlink_to(BINARY)
     for name in ("bench", "contrib", "docs"):
         (here / name).symlink_to(ROOT / name)
     installers = ("sudo", "apt", "apt-get", "dpkg", "install", "spack", "systemctl")
-    for path, text in [(here / "dev", DEV), *((tools / name, REFUSAL) for name in installers)]:
-        path.write_text(text)
-        path.chmod(0o755)
+    script(here / "dev", DEV)
+    for name in installers:
+        script(tools / name, REFUSAL)
     path = f"{tools}:{os.environ['PATH']}"
 
-    def run(script):
+    def run(lines):
         result = subprocess.run(
-            ["bash", "-e", "-o", "pipefail", "-c", script],
+            ["bash", "-e", "-o", "pipefail", "-c", lines],
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
@@ -50,15 +50,15 @@ def shell(tmp_path):
             env=clean_environment(PATH=path, HOME=str(tmp_path), CHECKOUT=str(ROOT)),
             timeout=300,
         )
-        assert result.returncode == 0, f"{script}\n{result.stderr}"
+        assert result.returncode == 0, f"{lines}\n{result.stderr}"
         return result.stdout
 
     return run
 
 
 def test_the_commands_run_in_order_and_print_what_is_shown(shell):
-    assert any(example.shown for example in EXAMPLES)
-    for example in EXAMPLES:
+    assert any(example.shown for example in IN_README)
+    for example in IN_README:
         output = shell(example.script)
         for shown in example.shown:
             check_shown(shown, output)
@@ -70,10 +70,10 @@ def test_its_links_lead_to_files():
     assert [link for link in links if not (ROOT / link).exists()] == []
 
 
-@pytest.mark.parametrize("script", ["whyslow absent.darshan\ntrue", "./dev tset", "sudo true"])
-def test_a_wrong_command_is_caught(shell, script):
+@pytest.mark.parametrize("lines", ["whyslow absent.darshan\ntrue", "./dev tset", "sudo true"])
+def test_a_wrong_command_is_caught(shell, lines):
     with pytest.raises(AssertionError):
-        shell(script)
+        shell(lines)
 
 
 @pytest.mark.parametrize("shown", ["one\nthree\n", "three\n...\none\n", "on\n"])

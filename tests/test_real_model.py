@@ -8,12 +8,12 @@ import os
 
 import pytest
 
-from conftest import ROOT
+from conftest import EXAMPLES
 
 MODEL = os.environ.get("WHYSLOW_TEST_MODEL")
 URL = os.environ.get("WHYSLOW_TEST_MODEL_URL")
 OPTIONS = ("--no-cache", "--model", MODEL, "--model-url", URL)
-LOG = ROOT / "examples" / "small-writes.darshan"
+LOG = EXAMPLES / "small-writes.darshan"
 
 pytestmark = pytest.mark.skipif(
     not (MODEL and URL),

@@ -5,12 +5,12 @@ import re
 
 import pytest
 
-from conftest import ROOT, STARTER
+from conftest import EXAMPLES, STARTER, run_json
 from jobs import small_writer
 from standin import Reply, StandIn, in_turn
 
-SMALL = ROOT / "examples" / "small-writes.darshan"
-SERVER = ROOT / "examples" / "slow-server.darshan"
+SMALL = EXAMPLES / "small-writes.darshan"
+SERVER = EXAMPLES / "slow-server.darshan"
 MEASURED = ("id", "severity", "cost_s", "caused_by", "symptom", "cause", "fix", "citations")
 
 
@@ -209,7 +209,7 @@ def test_a_files_name_is_quoted_data_and_redact_hides_it(whyslow, tmp_path):
     assert not re.search("alice|secret|Ignore", hidden)
 
 
-def test_eval_reports_the_model_beside_no_model(whyslow, tmp_path):
+def test_eval_reports_the_model_beside_no_model(tmp_path):
     case = {"input": str(SMALL), "present": ["small-writes"], "absent": ["random-writes"]}
     (tmp_path / "labels.json").write_text(json.dumps({"cases": [case]}))
 
@@ -217,7 +217,7 @@ def test_eval_reports_the_model_beside_no_model(whyslow, tmp_path):
         return {"claims": [claim(request), claim(request, id="other", fix="Use 77 ranks.")]}
 
     with StandIn(reply) as server:
-        score = json.loads(whyslow("eval", *server.options, "--format", "json", tmp_path).stdout)
+        score = run_json("eval", *server.options, tmp_path)
     model = score["model"]
     assert score["f1"] == model["f1_without_model"] == 1
     assert model["dropped_share"] == 0.5

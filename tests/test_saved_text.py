@@ -10,10 +10,8 @@ from functools import cache
 import pytest
 
 import samples
-from conftest import ROOT, run
+from conftest import PROBE, run
 from jobs import small_writer
-
-PROBE = ROOT / "examples" / "probe.json"
 
 
 def log():

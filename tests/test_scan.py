@@ -2,7 +2,6 @@
 
 import fcntl
 import gzip
-import json
 import os
 import random
 import shutil
@@ -14,8 +13,18 @@ from contextlib import closing
 import pytest
 
 import stores
-from conftest import BINARY, ROOT, SHARED, STARTER, clean_environment, run
+from conftest import (
+    BINARY,
+    EXAMPLES,
+    STARTER,
+    clean_environment,
+    run,
+    run_json,
+    run_on_three_ranks,
+    shared,
+)
 from jobs import MIB, problems, small_writer
+from probing import needing
 from scheduled import AS_OWNER, installed
 from synth import Log
 from synth.centre import START, Centre, contents, write_mess
@@ -25,7 +34,7 @@ JOBS = 1500
 
 
 def scan(database, *paths, **options):
-    return json.loads(run("scan", "--format=json", "--db", database, *paths, **options).stdout)
+    return run_json("scan", "--db", database, *paths, **options)
 
 
 def rows(database, sql):
@@ -97,16 +106,10 @@ def test_the_result_does_not_depend_on_threads_order_or_mpi_ranks(tree, whole, t
     scan(tmp_path / "one.db", "--threads=1", tree / "2026" / "3" / "2")
     scan(tmp_path / "one.db", "--threads=5", tree)
     assert contents(tmp_path / "one.db") == contents(whole)
-    launcher = shutil.which("mpiexec.mpich")
-    if not launcher:
-        pytest.skip("MPICH is not installed")
-    command = [launcher, "-launcher", "fork", "-iface", "lo", "-n", "3", BINARY, "scan", "-q"]
-    options = {"capture_output": True, "text": True, "timeout": 200, "check": False}
-    options["env"] = clean_environment(ASAN_OPTIONS="detect_leaks=0")  # MPI's own
-    shared = subprocess.run([*command, "--db", tmp_path / "mpi.db", tree], **options)
-    assert (shared.returncode, shared.stdout.count("Looked at")) == (0, 1), shared.stderr
+    team = run_on_three_ranks("scan", "-q", "--db", tmp_path / "mpi.db", tree)
+    assert (team.returncode, team.stdout.count("Looked at")) == (0, 1), team.stderr
     assert contents(tmp_path / "mpi.db") == contents(whole)
-    failed = subprocess.run([*command, "--db", tmp_path / "no" / "x.db", tree], **options)
+    failed = run_on_three_ranks("scan", "-q", "--db", tmp_path / "no" / "x.db", tree)
     assert failed.returncode == 4 and failed.stderr.count("No such file") == 1
 
 
@@ -125,13 +128,10 @@ def test_it_is_resumed_after_kills(tree, whole, database, tmp_path):
 
 
 def test_it_is_resumed_after_a_full_disk(tree, whole, database):
-    try:
-        with stores.mounted("tmpfs", 512 << 10) as small:
-            assert "full" in run("scan", "--db", f"{small}/f.db", tree, status=4).stderr
-            assert "left to diagnose" in run("fleet", "--db", f"{small}/f.db").stdout
-            shutil.copy(f"{small}/f.db", database)
-    except stores.Unavailable as reason:
-        pytest.skip(str(reason))
+    with needing(stores.mounted("tmpfs", 512 << 10)) as small:
+        assert "full" in run("scan", "--db", f"{small}/f.db", tree, status=4).stderr
+        assert "left to diagnose" in run("fleet", "--db", f"{small}/f.db").stdout
+        shutil.copy(f"{small}/f.db", database)
     scan(database, tree)
     assert contents(database) == contents(whole)
 
@@ -174,9 +174,7 @@ def test_a_log_that_was_half_written_is_read_once_it_is_whole(logs, database):
 
 
 def test_a_running_jobs_snapshot_gives_way_to_its_final_log(logs, database):
-    live = SHARED / "live"
-    if not live.is_dir():
-        pytest.skip("the snapshots are not in ../shared/data/live")
+    live = shared("live")
     for source, unfinished in (
         ("snapshot-1", 1),
         ("snapshot-2", 1),
@@ -300,7 +298,7 @@ def test_what_is_not_its_database_is_left_alone(logs, tmp_path):
     rows(tmp_path / "other.db", "CREATE TABLE mine(x)")
     scan(tmp_path / "newer.db", logs)
     rows(tmp_path / "newer.db", "PRAGMA user_version = 2")
-    shutil.copy(ROOT / "examples" / "small-writes.darshan", tmp_path / "log")
+    shutil.copy(EXAMPLES / "small-writes.darshan", tmp_path / "log")
     for name, cause in (
         ("other.db", "not one of"),
         ("newer.db", "version 2"),

@@ -1,26 +1,23 @@
 """The published schema, against each form of JSON that whyslow writes. Whatever other tests print
 through conftest.run is held to it too."""
 
-import json
 import re
 
 import pytest
 from jsonschema import Draft202012Validator
 
 import published
-from conftest import ROOT, STARTER, run
+from conftest import EXAMPLES, PROBE, STARTER, run, run_json
 from standin import StandIn
 from synth.centre import DAY, HOUR, Centre, Fault
 from test_watch import Site
 
-EXAMPLES = ROOT / "examples"
 LOG = EXAMPLES / "small-writes.darshan"
 TRAINING = EXAMPLES / "training"
-PROBE = EXAMPLES / "probe.json"
 
 
 def written(*args, **options):
-    document = json.loads(run(*args, "--format=json", **options).stdout)
+    document = run_json(*args, **options)
     published.validate(document)
     return document
 

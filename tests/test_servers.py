@@ -11,7 +11,7 @@ import time
 
 import pytest
 
-from conftest import BINARY, ROOT, run
+from conftest import BINARY, EXAMPLES, run
 from standin import (
     APIS,
     DROP,
@@ -25,7 +25,7 @@ from standin import (
     nobody_home,
 )
 
-LOG = ROOT / "examples" / "small-writes.darshan"
+LOG = EXAMPLES / "small-writes.darshan"
 NOTHING = '{"claims": []}'
 KEY = "sk-very-secret-indeed"  # without digits, for which the verifier would drop an echo of it
 QUESTION = "Why are my writes slow?"

@@ -6,18 +6,17 @@ import re
 import pytest
 
 import stores
-from conftest import ROOT, STARTER, run
+from conftest import EXAMPLES, PROBE, STARTER, run, run_json
 from jobs import MIB, add_writes, problems, warnings
-from probing import probe
+from probing import needing, probe
 from synth import Log
 
-TRAINING = ROOT / "examples" / "training"
-SAVED = json.loads((ROOT / "examples" / "probe.json").read_text())
+TRAINING = EXAMPLES / "training"
 
 
 def write_probe(path, mib_per_s, directory="/scratch/me", file_system="lustre", hosts=1, **changes):
     """The example, as of a storage that writes at this rate."""
-    saved = json.loads(json.dumps(SAVED))
+    saved = json.loads(PROBE.read_text())
     saved["setup"] |= {"directory": directory, "file_system": file_system, "hosts": hosts}
     saved["profiles"][0] |= {"mib_per_s": mib_per_s, "sustained_mib_per_s": mib_per_s, **changes}
     path.write_text(json.dumps(saved))
@@ -131,22 +130,22 @@ def test_a_fault_beside_the_transfers_is_not_said_to_be_beyond_help(diagnose, tm
 
 
 def test_a_probe_is_never_listed_as_a_job_that_lost_time(tmp_path):
-    example, traces = ROOT / "examples" / "probe.json", sorted(TRAINING.glob("*.gz"))
-    run("-o", tmp_path / "both.json", example, *traces)
-    for text in (run(example, *traces).stdout, run(tmp_path / "both.json").stdout):
+    traces = sorted(TRAINING.glob("*.gz"))
+    run("-o", tmp_path / "both.json", PROBE, *traces)
+    for text in (run(PROBE, *traces).stdout, run(tmp_path / "both.json").stdout):
         assert "one job, and of 1 probe" in text
         assert re.search(r"\n *a probe +machine +underfed-gpus", text)
         assert re.search(r"Job 1 of 1: .*Software.*Probe 1 of 1", text, re.DOTALL)
-    assert "--storage was not used" in run("--storage", example, *traces).stdout
+    assert "--storage was not used" in run("--storage", PROBE, *traces).stdout
 
 
 def test_a_saved_report_says_what_a_probe_could_do_for_it(tmp_path):
-    example, saved = ROOT / "examples" / "probe.json", tmp_path / "saved.json"
+    saved = tmp_path / "saved.json"
     run("-o", saved, TRAINING)
-    report = json.loads(run("--format=json", saved, example).stdout)
+    report = run_json(saved, PROBE)
     assert (limits(report), report["other_jobs"]) == (["pattern"], [])
     assert "keep their costs" in warnings(report)
-    run("-o", saved, TRAINING, example)
+    run("-o", saved, TRAINING, PROBE)
     assert "was priced by" in run("--storage", write_probe(tmp_path / "p.json", 9), saved).stdout
 
 
@@ -186,7 +185,7 @@ def test_a_probe_among_the_paths_prices_logs_and_saved_reports(tmp_path):
     saved = write_probe(tmp_path / "p.json", 2000)
     run("diagnose", "-o", tmp_path / "report.json", log)
     for paths in ([tmp_path], [tmp_path / "report.json", saved]):
-        report = json.loads(run("--format=json", *paths).stdout)
+        report = run_json(*paths)
         assert (limits(report), report["other_jobs"]) == (["storage"], [])
     assert "Code or storage?" in run(tmp_path).stdout
 
@@ -202,12 +201,9 @@ def test_what_is_no_probe_is_refused(tmp_path):
 
 
 def test_a_real_probe_of_a_throttled_store_is_its_limit(diagnose, tmp_path):
-    try:
-        with stores.throttled(256 * MIB, 40 * MIB, 40 * MIB) as store:
-            options = ["--profile", "checkpoint", "--size", "64m", "--ranks", "2"]
-            saved = probe(*options, store.path, prefix=store.prefix)
-    except stores.Unavailable as reason:
-        pytest.skip(str(reason))
+    with needing(stores.throttled(256 * MIB, 40 * MIB, 40 * MIB)) as store:
+        options = ["--profile", "checkpoint", "--size", "64m", "--ranks", "2"]
+        saved = probe(*options, store.path, prefix=store.prefix)
     (tmp_path / "p.json").write_text(json.dumps(saved))
     (tmp_path / "site.ini").write_text("[storage]\n/scratch = p.json\n")
     for rate, limit in ((38, "storage"), (4, "shortfall")):

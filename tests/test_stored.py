@@ -5,18 +5,17 @@ import hashlib
 import json
 import os
 import sqlite3
-import time
 from contextlib import closing
 
 import pytest
 
 import published
-from conftest import ROOT, run
+from conftest import EXAMPLES, ROOT, await_true, run, run_json
 from probing import contents, probe
 from standin import StandIn
 
 STORED = ROOT / "tests" / "data" / "stored-1"
-LOG = ROOT / "examples" / "small-writes.darshan"
+LOG = EXAMPLES / "small-writes.darshan"
 VECTORS = "passages-1e4989ef2e9592cb.vectors"
 ADDED = [
     "user/storage/purge-policy",
@@ -64,10 +63,6 @@ def settings(tmp_path):
     return options
 
 
-def written(*args):
-    return json.loads(run(*args, "--format=json").stdout)
-
-
 def as_far_as(old, new):
     """`new`, without the fields that have been added since `old`."""
     if isinstance(old, dict) and isinstance(new, dict):
@@ -112,14 +107,14 @@ def test_a_report_is_read_whole(unpack, name, worst, parts):
     saved = json.loads(path.read_text())
     published.validate(saved)
     assert saved["findings"][0]["id"] == worst and all(saved[part] for part in parts)
-    assert as_far_as(saved, written(path)) == saved
+    assert as_far_as(saved, run_json(path)) == saved
 
 
 def test_a_probe_is_judged_again_and_prices_a_job(unpack):
     path = unpack("probe.json")
     saved = json.loads(path.read_text())["profiles"]
     assert as_far_as(saved, probe("--from", path)["profiles"]) == saved
-    (ceiling,) = written("diagnose", "--storage", path, LOG)["ceilings"]
+    (ceiling,) = run_json("diagnose", "--storage", path, LOG)["ceilings"]
     assert round(ceiling["best_mib_per_s"]) == 529
 
 
@@ -173,7 +168,7 @@ def test_a_later_config_is_refused(unpack):
 
 def test_an_index_is_listed_searched_and_added_to(unpack, settings, tmp_path):
     def added():
-        listed = written("kb", "list", *settings())["passages"]
+        listed = run_json("kb", "list", *settings())["passages"]
         return {each["id"]: each for each in listed if each["kind"] != "built-in"}
 
     unpack("kb.db")
@@ -182,7 +177,7 @@ def test_an_index_is_listed_searched_and_added_to(unpack, settings, tmp_path):
     assert as_far_as(PURGE, passages[ADDED[0]]) == PURGE
     assert passages[ADDED[3]]["kind"] == "report"
     assert passages[ADDED[3]]["findings"] == ["small-writes"]
-    assert written("kb", "search", *settings(), "Kestrel purged")["passages"][0]["id"] == ADDED[0]
+    assert run_json("kb", "search", *settings(), "Kestrel purged")["passages"][0]["id"] == ADDED[0]
     (tmp_path / "more.md").write_text("# Tape\n\nThe archive is on tape.\n")
     run("kb", "add", *settings(), tmp_path / "more.md")
     assert set(added()) == {*ADDED, "user/more"}
@@ -201,7 +196,7 @@ def test_cached_vectors_are_used_unless_they_are_of_a_later_version(unpack, sett
     path.write_bytes(before := bytes([version]) + path.read_bytes()[1:])
     with StandIn() as server:
         options = settings(f"embedding_name = tiny\nembedding_url = {server.url}\n")
-        found = written("kb", "search", *options, "nobody has read for 30 days")
+        found = run_json("kb", "search", *options, "nobody has read for 30 days")
     assert (found["passages"][0]["id"], found["warnings"]) == (ADDED[0], [])
     sent = [text for request in server.embeddings for text in request.body["input"]]
     assert any("Kestrel" in text for text in sent) == (version == 2)
@@ -215,18 +210,18 @@ def test_a_cached_reply_is_used_unless_it_is_of_a_later_version(unpack, settings
 
     with StandIn(reply) as server:
         question = ["ask", *settings(), *server.options, LOG, "Why are my writes slow?"]
-        request = written(*question, "--dry-run")["requests"][-1]
+        request = run_json(*question, "--dry-run")["requests"][-1]
         body = json.dumps(request["body"], separators=(",", ":"), ensure_ascii=False)
         key = hashlib.sha256(f"openai\n{request['url']}\n{body}".encode()).hexdigest()
         path = unpack("reply", f"replies-{version}/{key}")
-        answer = written(*question)["model_answer"]
+        answer = run_json(*question)["model_answer"]
     assert answer == ("Collect the records in a buffer." if version == 1 else "Ask the server.")
     assert path.read_bytes() == (STORED / "reply").read_bytes()
 
 
 def test_a_fleets_database_is_ranked_queried_and_added_to(unpack):
     path = unpack("fleet.db")
-    report = written("fleet", "--db", path)
+    report = run_json("fleet", "--db", path)
     counts = {"jobs": 5, "affected_jobs": 4, "users": 2, "applications": 3, "unreadable": 1}
     assert as_far_as(counts, report["summary"]) == counts
     assert report["summary"]["lost_core_hours"] == pytest.approx(32.5854, abs=1e-4)
@@ -237,7 +232,7 @@ def test_a_fleets_database_is_ranked_queried_and_added_to(unpack):
     ]
     assert "could not read /srv/logs/cut.darshan: the file is cut off" in report["warnings"][0]
     final = ROOT / "tests" / "data" / "live" / "final.darshan"
-    assert written("scan", "--db", path, final, LOG)["summary"]["jobs"] == 6  # LOG is known
+    assert run_json("scan", "--db", path, final, LOG)["summary"]["jobs"] == 6  # LOG is known
     assert sql(path, "SELECT server FROM laggards") == [(14,)]
 
 
@@ -252,10 +247,12 @@ def test_a_watch_goes_on_where_it_stopped(unpack, tmp_path):
     state, events = unpack("watch-state"), unpack("watch-events.jsonl")
     unpack("watch-state.lock")
     (tmp_path / "logs").mkdir()
-    deadline = time.monotonic() + 30
-    while len(events.read_text().splitlines()) < 5 and time.monotonic() < deadline:
+
+    def has_cleared():
         run("watch", "--once", "--state", state, "-o", events, tmp_path / "logs")
-        time.sleep(0.2)
+        return len(events.read_text().splitlines()) >= 5
+
+    await_true(has_cleared)
     told = [json.loads(line) for line in events.read_text().splitlines()]
     assert [(each["sequence"], each["event"], each["finding"]["id"]) for each in told] == [
         (1, "appeared", "frequent-sync"),

@@ -9,13 +9,22 @@ import subprocess
 import pytest
 
 import stores
-from conftest import BINARY, FIO, ROOT, STARTER, clean_environment, script
+from conftest import (
+    BINARY,
+    EXAMPLES,
+    FIO,
+    PROBE,
+    RECORDED,
+    STARTER,
+    await_true,
+    clean_environment,
+    script,
+)
 from jobs import MIB, add_writes, small_writer
 from pages import Page
-from probing import FIOS, await_line, await_true, contents, finish, needing, working_in
+from probing import FIOS, await_line, contents, finish, needing, working_in
 from synth import Log
 
-RECORDED = ROOT / "bench" / "suite" / "recorded"
 BRIEF = ["--try-time", "1"]
 
 
@@ -195,22 +204,22 @@ def test_space_is_checked_first(whyslow, tmp_path):
 
 def test_no_more_is_saved_than_the_trace_shows_was_waited(whyslow, store):
     options = ["--format=json", "--try", store, "--try-access=direct", *BRIEF]
-    report = json.loads(whyslow(ROOT / "examples" / "training", *options).stdout)
+    report = json.loads(whyslow(EXAMPLES / "training", *options).stdout)
     (tried,), waited_s = report["try"]["tried"], report["findings"][0]["cost_s"]
     assert tried["estimated_saved_s"] == pytest.approx(waited_s, rel=1e-3)
     assert (tried["saved_s"] or 0) <= tried["estimated_saved_s"]
 
 
 def test_the_first_job_with_a_log_is_tried_and_drawn(whyslow, store):
-    traces = sorted((ROOT / "examples" / "training").glob("*.gz"))
-    log = ROOT / "examples" / "small-writes.darshan"
+    traces = sorted((EXAMPLES / "training").glob("*.gz"))
+    log = EXAMPLES / "small-writes.darshan"
     page = Page(whyslow(*traces, log, "--format=html", "--try", store, *BRIEF).stdout)
     assert page.text.index("Software: waiting") < page.text.index("Tried the fix for small-writes")
     assert re.search(r"Replayed with the fix[^(]*/s \(-\d+%, \+\d+%\)", page.text)
 
 
 def test_a_probe_has_no_fix_to_try(whyslow, store):
-    result = whyslow(ROOT / "examples" / "probe.json", "--try", store, status=2)
+    result = whyslow(PROBE, "--try", store, status=2)
     assert "--try needs a Darshan log" in result.stderr
 
 

@@ -14,13 +14,12 @@ import time
 
 import pytest
 
-from conftest import BINARY, ROOT, clean_environment, run
+from conftest import BINARY, PATIENCE_S, ROOT, await_true, check_sanitizers, clean_environment, run
 from jobs import MIB, add_writes, small_writer
 from synth import Log
 from synth.live import LiveLog
 
 LIVE = ROOT / "tests" / "data" / "live"
-PATIENCE_S = 30
 
 
 class Site:
@@ -58,7 +57,7 @@ class Site:
                 process.terminate()
                 reader.join()
                 self.warnings = process.stderr.read().decode()
-        assert "Sanitizer" not in self.warnings
+        check_sanitizers(self.warnings)
         assert lines.empty()
 
     def snapshot(self, number):
@@ -90,13 +89,6 @@ def told(events):
 
 def jobids(events):
     return sorted(event["job"]["jobid"] for event in events)
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + PATIENCE_S
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 APPEARED = [("appeared", "small-writes")]
@@ -265,7 +257,7 @@ def test_events_follow_the_name_of_a_file_that_is_rotated(site):
     with site.following("-o", output):
         for jobid in (1, 2, 3):
             site.add(jobid)
-            wait_for(lambda: output.exists() and output.read_text().endswith("\n"))
+            await_true(lambda: output.exists() and output.read_text().endswith("\n"))
             assert jobids(map(json.loads, output.read_text().splitlines())) == [jobid]
             output.rename(site.root / "events.1")
 
@@ -470,7 +462,7 @@ def test_a_hanging_command_holds_nothing_up_and_gets_its_events_after_a_restart(
     with site.following("--exec", hang, "--exec-timeout", "600") as (process, next_event):
         site.add(1)
         next_event()
-        wait_for(started.exists)
+        await_true(started.exists)
         site.add(2)
         assert next_event()["job"]["jobid"] == 2
         process.send_signal(signal.SIGINT)

@@ -1,8 +1,14 @@
-"""Small logs with known contents, for the whole-program tests."""
+"""Small logs with known contents, and views of the reports on them."""
 
 from synth import Log
 
 MIB = 1 << 20
+
+#: The checks of diagnose that the suites have labels for.
+LABELLED_IDS = """small-reads small-writes misaligned-reads misaligned-writes random-reads random-writes
+    repeated-reads metadata-load shared-file server-imbalance rank-imbalance no-mpi-io
+    no-collective-reads no-collective-writes stdio-reads stdio-writes many-files frequent-sync
+    slow-server slow-storage late-arrival""".split()
 
 
 def add_writes(log, name, rank=0, count=4096, size=4096, start=1.0, seconds=8.0):

@@ -1,4 +1,4 @@
-"""What the tests of HTML reports share."""
+"""What the tests of rendered reports share: ways to read a page, and inputs worth drawing."""
 
 import json
 import re
@@ -13,6 +13,7 @@ from tracesim import Fault, Training, write_job
 MARKUP = "</script><img src=x onerror=alert(1)>\"'&lt;[a](b)**c**"
 HOSTILE = MARKUP.encode() + "\x1b[31m\u202e\u200f".encode() + b"\xff"
 SHOWN = MARKUP + r"\x1b[31m\xe2\x80\xae\xe2\x80\x8f"
+UNSHOWABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]")
 
 
 class Page(HTMLParser):
@@ -36,6 +37,11 @@ class Page(HTMLParser):
 
     def all(self, name):
         return [attributes for tag, attributes in self.elements if tag == name]
+
+
+def prose(markdown):
+    """The text outside the fences."""
+    return re.sub(r"(?ms)^ *(`{3,})\n.*?^ *\1$", "", markdown)
 
 
 def titles(source):

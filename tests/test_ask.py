@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from conftest import BINARY, EXAMPLES, STARTER, clean_environment, run_json
+from replies import model
 from standin import Reply, StandIn, nobody_home
 
 SMALL = EXAMPLES / "small-writes.darshan"
@@ -121,15 +122,6 @@ def test_a_terminal_has_editing_and_history():
     os.write(ours, b"quit\n")
     assert process.wait(timeout=30) == 0
     os.close(ours)
-
-
-def model(text, lookups=()):
-    def reply(request):
-        if not request.schema:
-            return text
-        return {"lookups": lookups} if "lookups" in request.schema["properties"] else {"claims": []}
-
-    return reply
 
 
 def test_only_verified_sentences_are_shown(whyslow):

@@ -12,12 +12,12 @@ import pytest
 
 from conftest import BINARY, RECORDED, STARTER, clean_environment, commands
 from jobs import MIB, add_writes, problems, small_writer
+from pages import UNSHOWABLE, prose
 from synth import Log
 
 LOG = STARTER / "ior-write-4k-direct.darshan"
 FORMATS = ["text", "markdown", "json", "html"]
 COLOUR = re.compile(r"\x1b\[[0-9;]*m")
-UNSHOWABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 HOSTILE = {
     "escape": b"a\x1b[31mb\x1b]0;title\x07",
     "c1-and-bidi": "a\u009b31m\u202eb".encode(),
@@ -235,8 +235,9 @@ def test_hostile_names_stay_text(whyslow, tmp_path, name, form):
     if form == "json":
         assert problems(json.loads(result.stdout))
     if form == "markdown":
-        prose = re.sub(r"(?ms)^ *(`{3,})\n.*?^ *\1$", "", result.stdout)
-        assert not re.search(r"<img|\[link\]\(|\*\*bold|`", re.sub(r"\\.", "_", prose))
+        assert not re.search(
+            r"<img|\[link\]\(|\*\*bold|`", re.sub(r"\\.", "_", prose(result.stdout))
+        )
 
 
 @each_hostile_name

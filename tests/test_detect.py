@@ -16,8 +16,8 @@ from conftest import (
     run_json,
     run_on_three_ranks,
 )
+from pages import UNSHOWABLE
 from synth import Log
-from test_cli import UNSHOWABLE
 from tracesim import Fault, Mesh, Training, write_job
 
 JOB = Training(data=8, steps=24)

@@ -7,9 +7,9 @@ from dataclasses import replace
 import pytest
 
 from conftest import EXAMPLES, PROBE, run, run_json
+from replies import model
+from rpc import call, failure
 from standin import StandIn, nobody_home
-from test_ask import model
-from test_mcp import call, failure
 from tracesim import Fault, Training, write_job
 
 LOG = EXAMPLES / "small-writes.darshan"

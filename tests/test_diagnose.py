@@ -8,14 +8,11 @@ import re
 import pytest
 
 from conftest import EXAMPLES, ROOT, SUITES
+from jobs import LABELLED_IDS
 from synth import Log
 from synth.sim import GIB, KIB, MIB, READ, WRITE, Access, CollectiveFile, Job, Run, Storage
 
 SEVERITIES = ["info", "low", "medium", "high"]
-IDS = """small-reads small-writes misaligned-reads misaligned-writes random-reads random-writes
-    repeated-reads metadata-load shared-file server-imbalance rank-imbalance no-mpi-io
-    no-collective-reads no-collective-writes stdio-reads stdio-writes many-files frequent-sync
-    slow-server slow-storage late-arrival""".split()
 
 
 def problems(report):
@@ -51,7 +48,7 @@ def own_files(job, name, op, run, **options):
     job.io(Access(rank, files[rank], op, run, **options) for rank in job.ranks)
 
 
-@pytest.mark.parametrize("name", IDS)
+@pytest.mark.parametrize("name", LABELLED_IDS)
 def test_each_check_finds_every_labelled_case(tuned, name):
     labelled = [(case, report) for case, report in tuned if name in case["present"]]
     assert labelled
@@ -311,7 +308,9 @@ def test_every_check_and_threshold_is_documented(whyslow):
     thresholds = [line[2:].split(" = ") for line in lines if line.startswith("; ")]
     assert len(thresholds) > 20
     assert [name for name, value in thresholds if f"`{name}` ({value})" not in page] == []
-    assert [name for name in [*IDS, "stalled-calls", "slow-start"] if f"`{name}`" not in page] == []
+    assert [
+        name for name in [*LABELLED_IDS, "stalled-calls", "slow-start"] if f"`{name}`" not in page
+    ] == []
 
 
 class TestPublicLogs:

@@ -11,9 +11,9 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from conftest import run, run_json
 from jobs import problems, small_writer
+from pages import UNSHOWABLE
+from rpc import exchange, tool_request
 from synth.centre import DAY, HOUR, START, Centre, Fault, write_job, write_mess
-from test_cli import UNSHOWABLE
-from test_mcp import exchange, tool_request
 
 #: Its jobs have one file each, so no log can tell which of its servers is slow.
 WEEK = Centre(jobs=1200, days=7, servers=16, applications=12, shapes=((1, 1), (1, 4), (1, 16)))

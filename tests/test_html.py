@@ -13,18 +13,19 @@ from pages import (
     KINDS,
     MARKUP,
     SHOWN,
+    UNSHOWABLE,
     Page,
     hostile_commands,
+    prose,
     slow_gpu,
     titles,
 )
+from replies import says
 from standin import StandIn
 from synth import Log
-from test_reasoning import says
 
 SMALL = EXAMPLES / "small-writes.darshan"
 SERVER = EXAMPLES / "slow-server.darshan"
-UNSHOWABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]")
 
 
 def html(*args, **options):
@@ -209,9 +210,10 @@ def test_hostile_names_stay_text(hostile, kind, form):
     if form == "text":
         assert SHOWN in " ".join(result.stdout.split())
     elif form == "markdown":
-        prose = re.sub(r"(?ms)^ *(`{3,})\n.*?^ *\1$", "", result.stdout)
-        assert SHOWN in re.sub(r"\\(.)", r"\1", prose)
-        assert not re.search(r"<img|</script|\[a\]\(|\*\*c|&lt", re.sub(r"\\.", "_", prose))
+        assert SHOWN in re.sub(r"\\(.)", r"\1", prose(result.stdout))
+        assert not re.search(
+            r"<img|</script|\[a\]\(|\*\*c|&lt", re.sub(r"\\.", "_", prose(result.stdout))
+        )
     elif form == "json":
         assert result.stdout.isascii()
         assert json.dumps(MARKUP + "\x1b[31m\u202e")[1:-1] in json.dumps(json.loads(result.stdout))

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from conftest import ROOT
-from test_diagnose import IDS
+from jobs import LABELLED_IDS
 
 PASSAGES = sorted(ROOT.glob("knowledge/*/*.md"))
 PROBE_IDS = {
@@ -31,7 +31,8 @@ DETECT_IDS = {
     "gpu-starved",
 }
 FLEET_IDS = {"contention", "regression"}
-KNOWN_IDS = {*IDS, *PROBE_IDS, *DETECT_IDS, *FLEET_IDS, "stalled-calls", "slow-start", "not-io"}
+KNOWN_IDS = {*LABELLED_IDS, *PROBE_IDS, *DETECT_IDS, *FLEET_IDS}
+KNOWN_IDS |= {"stalled-calls", "slow-start", "not-io"}
 SYSTEMS = {"lustre", "gpfs", "beegfs", "daos", "nfs", "local"}
 LIBRARIES = {"mpiio", "hdf5", "pnetcdf", "stdio", "python", "imports"}
 

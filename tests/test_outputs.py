@@ -24,10 +24,9 @@ from conftest import (
     run,
 )
 from probing import needing
+from rpc import encode, tool_request
 
-ASKING = b'{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "report", '
-ASKING += b'"arguments": {"paths": ["run"]}, "_meta": {"io.modelcontextprotocol/protocolVersion": '
-ASKING += b'"2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}}}}\n'
+ASKING = encode(tool_request("report", paths=["run"]))
 
 # Each runs in a copy of the folder that `original` fills.
 COMMANDS = {

@@ -7,34 +7,12 @@ import pytest
 
 from conftest import EXAMPLES, STARTER, run_json
 from jobs import small_writer
+from replies import claim, offered, says
 from standin import Reply, StandIn, in_turn
 
 SMALL = EXAMPLES / "small-writes.darshan"
 SERVER = EXAMPLES / "slow-server.darshan"
 MEASURED = ("id", "severity", "cost_s", "caused_by", "symptom", "cause", "fix", "citations")
-
-
-def offered(request):
-    """The ids and the passages that a request's schema allows."""
-    fields = request.schema["properties"]["claims"]["items"]["properties"]
-    return fields["id"]["enum"], fields["citations"]["items"]["enum"]
-
-
-def claim(request, **fields):
-    ids, passages = offered(request)
-    return {
-        "id": ids[0],
-        "status": "present",
-        "symptom": "There are 32,768 writes of 4 KB.",
-        "root_cause": "Each write to FILE1 waits for the disk.",
-        "fix": "Gather the writes in memory.",
-        "confidence": 0.8,
-        "citations": passages[:1],
-    } | fields
-
-
-def says(**fields):
-    return lambda request: {"claims": [claim(request, **fields)]}
 
 
 def measured(report):

@@ -15,6 +15,7 @@ from conftest import BINARY, FIO, check_sanitizers, clean_environment
 FIOS = [fio for fio in (FIO, os.environ.get("WHYSLOW_TEST_OTHER_FIO")) if fio]
 SMALL = ["--size", "16m", "--runtime", "0.5", "--gpus", "2", "--threads", "2"]
 TRAINING = [*SMALL, "--profile", "training"]
+LONG = ["--size=16m", "--runtime=200", "--gpus=2"]
 
 each_fio = pytest.mark.parametrize("fio", FIOS, ids=["usual", "other"][: len(FIOS)])
 

@@ -10,7 +10,7 @@ import published
 from conftest import EXAMPLES, PROBE, STARTER, run, run_json
 from standin import StandIn
 from synth.centre import DAY, HOUR, Centre, Fault
-from test_watch import Site
+from watching import Site
 
 LOG = EXAMPLES / "small-writes.darshan"
 TRAINING = EXAMPLES / "training"
@@ -104,8 +104,7 @@ def test_a_scan_and_its_fleet_fit(tmp_path):
 
 
 def test_events_fit(tmp_path):
-    site = Site(tmp_path)
-    site.look()
+    site = Site(tmp_path).watched()
     site.snapshot(1)
     events = site.look()
     for path in site.logs.iterdir():

@@ -13,6 +13,7 @@ import published
 from conftest import EXAMPLES, ROOT, await_true, run, run_json
 from probing import contents, probe
 from standin import StandIn
+from watching import LIVE
 
 STORED = ROOT / "tests" / "data" / "stored-1"
 LOG = EXAMPLES / "small-writes.darshan"
@@ -231,7 +232,7 @@ def test_a_fleets_database_is_ranked_queried_and_added_to(unpack):
         ("ior", "no-collective-writes", "/srv/logs/independent-writes.darshan"),
     ]
     assert "could not read /srv/logs/cut.darshan: the file is cut off" in report["warnings"][0]
-    final = ROOT / "tests" / "data" / "live" / "final.darshan"
+    final = LIVE / "final.darshan"
     assert run_json("scan", "--db", path, final, LOG)["summary"]["jobs"] == 6  # LOG is known
     assert sql(path, "SELECT server FROM laggards") == [(14,)]
 

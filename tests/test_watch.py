@@ -1,75 +1,17 @@
-"""`whyslow watch`. Most tests take one look at a time with --once, so they also test restarts."""
+"""What `whyslow watch` tells of running and finished jobs, and when."""
 
-import contextlib
-import gzip
-import json
 import os
-import queue
 import random
-import resource
 import signal
-import subprocess
-import threading
 import time
 
 import pytest
 
-from conftest import BINARY, PATIENCE_S, ROOT, await_true, check_sanitizers, clean_environment, run
+from conftest import run
 from jobs import MIB, add_writes, small_writer
 from synth import Log
 from synth.live import LiveLog
-
-LIVE = ROOT / "tests" / "data" / "live"
-
-
-class Site:
-    """A folder of logs, and the state of its watch."""
-
-    def __init__(self, root):
-        self.root = root
-        self.logs = root / "logs"
-        self.state = root / "state"
-        self.logs.mkdir()
-        self.warnings = ""
-
-    def arguments(self, *options):
-        return ["watch", "--format", "json", "--state", self.state, *options, self.logs]
-
-    def look(self, *options):
-        result = run(*self.arguments("--once", *options))
-        self.warnings = result.stderr
-        return [json.loads(line) for line in result.stdout.splitlines()]
-
-    def start(self, *options, **popen):
-        command = [BINARY, *map(str, self.arguments("--interval", "50ms", *options))]
-        return subprocess.Popen(command, env=clean_environment(), **popen)
-
-    @contextlib.contextmanager
-    def following(self, *options):
-        """Gives the process, and a function that waits for its next event."""
-        lines = queue.Queue()
-        with self.start(*options, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-            reader = threading.Thread(target=lambda: [lines.put(x) for x in process.stdout])
-            reader.start()
-            try:
-                yield process, lambda: json.loads(lines.get(timeout=PATIENCE_S))
-            finally:
-                process.terminate()
-                reader.join()
-                self.warnings = process.stderr.read().decode()
-        check_sanitizers(self.warnings)
-        assert lines.empty()
-
-    def snapshot(self, number):
-        for rank in (0, 1):
-            packed = (LIVE / f"snapshot-{number}-rank-{rank}.gz").read_bytes()
-            name = f"user_iokern_id{20488 + rank}_mmap-log-1419116520617595923-{rank}.darshan"
-            (self.logs / name).write_bytes(gzip.decompress(packed))
-
-    def add(self, jobid, folder=None):
-        log = small_writer(jobid=jobid, nprocs=2)
-        add_writes(log, "/scratch/run/other.dat", rank=1)
-        return log.write((folder or self.logs) / f"{jobid}.darshan")
+from watching import LIVE, Site, jobids
 
 
 @pytest.fixture
@@ -79,16 +21,11 @@ def fresh(tmp_path):
 
 @pytest.fixture
 def site(fresh):
-    assert fresh.look() == []
-    return fresh
+    return fresh.watched()
 
 
 def told(events):
     return [(event["event"], event["finding"]["id"]) for event in events]
-
-
-def jobids(events):
-    return sorted(event["job"]["jobid"] for event in events)
 
 
 APPEARED = [("appeared", "small-writes")]
@@ -252,16 +189,6 @@ def test_a_scripts_problem_names_the_process_that_has_it(site, diagnose, has_end
     assert diagnose(event["job"]["log"])["job"]["exe"] == "./solve"
 
 
-def test_events_follow_the_name_of_a_file_that_is_rotated(site):
-    output = site.root / "events"
-    with site.following("-o", output):
-        for jobid in (1, 2, 3):
-            site.add(jobid)
-            await_true(lambda: output.exists() and output.read_text().endswith("\n"))
-            assert jobids(map(json.loads, output.read_text().splitlines())) == [jobid]
-            output.rename(site.root / "events.1")
-
-
 def test_a_finished_log_adds_only_what_was_not_seen_live(site):
     job = LiveLog(site.logs)
     job.write(3)
@@ -369,122 +296,6 @@ def test_bursts_that_no_short_window_confirms_are_found(site):
         job.write(0.6)
         assert site.look() == []
     assert told(site.look("--clear-after", "10ms")) == APPEARED
-
-
-def test_kills_neither_repeat_nor_lose_events(site):
-    chance = random.Random(2)
-    out = site.root / "events"
-    for jobid in range(200):
-        site.add(jobid)
-        if jobid % 8 == 7:
-            with site.start("-o", out) as process:
-                time.sleep(chance.uniform(0, 0.04))
-                process.kill()
-    assert site.look("-o", out) == []
-    events = [json.loads(line) for line in out.read_text().splitlines()]
-    assert jobids(events) == list(range(200))
-    assert [event["sequence"] for event in events] == list(range(1, 201))
-
-
-@pytest.mark.parametrize("state_is_saved", [True, False])
-def test_a_line_that_a_full_disk_cut_short_spoils_no_event(site, state_is_saved):
-    before = site.state.read_bytes()
-    out = site.root / "events"
-    out.write_text("\n" * 100_000)
-    site.add(1)
-    with site.start(
-        "-o",
-        out,
-        stderr=subprocess.PIPE,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100_100, 100_100)),
-    ) as process:
-        assert f"writing {out}" in process.stderr.read().decode()
-    assert (process.returncode, out.stat().st_size) == (4, 100_100)
-    if not state_is_saved:
-        site.state.write_bytes(before)
-        time.sleep(1)
-    site.look("-o", out)
-    lines = out.read_text().strip().splitlines()
-    assert len(lines) == (1 if state_is_saved else 2)
-    assert json.loads(lines[-1])["job"]["jobid"] == 1
-
-
-def test_events_go_out_while_the_state_cannot_be_saved(site):
-    (site.root / "state.new").mkdir()
-    site.add(1)
-    result = run(*site.arguments("--once"), status=4)
-    assert json.loads(result.stdout)["job"]["jobid"] == 1
-    assert "a restart may repeat events" in result.stderr
-
-
-def test_a_closed_pipe_ends_it_and_loses_nothing(site):
-    site.add(1)
-    reader, writer = os.pipe()
-    os.close(reader)
-    with site.start(stdout=writer) as process:
-        os.close(writer)
-    assert process.returncode == -signal.SIGPIPE
-    with site.start(stdout=subprocess.PIPE) as process:
-        assert json.loads(process.stdout.readline())["job"]["jobid"] == 1
-        process.stdout.close()
-        assert process.wait(PATIENCE_S) == 0
-
-
-def test_the_command_gets_each_event_and_text_stays_text(site):
-    nasty = f"$(touch {site.root}/run) \x1b[2J\n`id`"
-    small_writer(f"/scratch/{nasty}", exe=nasty).write(site.logs / "\x1b]0;$(id).darshan")
-    site.add(2)
-    got = site.root / "got"
-    result = run(*site.arguments("--once", "--format", "text", "--exec", f"cat >>{got}; echo hi"))
-    events = [json.loads(line) for line in got.read_text().splitlines()]
-    assert [event["sequence"] for event in events] == [1, 2]
-    assert [f"/scratch/{nasty}"] in [event["finding"]["files"] for event in events]
-    assert "found: job 2: small-writes (high" in result.stdout
-    assert "\\x1b[2J" in result.stdout
-    assert "\x1b" not in result.stdout
-    assert result.stderr == "hi\nhi\n"
-    assert not (site.root / "run").exists()
-
-
-@pytest.mark.parametrize(
-    ("command", "said"),
-    [("exit 3", "exited with 3"), ("trap '' TERM; sleep 600", "was stopped after")],
-)
-def test_a_bad_command_is_a_warning(site, command, said):
-    site.add(1)
-    assert len(site.look("--exec", command, "--exec-timeout", "0.5")) == 1
-    assert f"The command for event 1 {said}" in site.warnings
-
-
-def test_a_hanging_command_holds_nothing_up_and_gets_its_events_after_a_restart(site):
-    started, got = site.root / "started", site.root / "got"
-    hang = f"touch {started}; sleep 600"
-    with site.following("--exec", hang, "--exec-timeout", "600") as (process, next_event):
-        site.add(1)
-        next_event()
-        await_true(started.exists)
-        site.add(2)
-        assert next_event()["job"]["jobid"] == 2
-        process.send_signal(signal.SIGINT)
-    assert site.look("--exec", f"cat >>{got}") == []
-    assert jobids(map(json.loads, got.read_text().splitlines())) == [1, 2]
-
-
-def test_the_state_is_private_and_checked(fresh):
-    run("watch", "--once", fresh.logs, env={"XDG_STATE_HOME": str(fresh.root / "home")})
-    state, lock = sorted((fresh.root / "home" / "whyslow").iterdir())
-    assert [path.stat().st_mode & 0o077 for path in (state, lock, state.parent)] == [0, 0, 0]
-    sound = state.read_bytes()
-    for data, cause in [
-        (sound[:-9], "damaged"),
-        (sound.replace(b"state 1", b"state 2", 1), "another version"),
-        (b"my thesis", "not a state file"),
-    ]:
-        fresh.state.write_bytes(data)
-        said = run(*fresh.arguments("--once"), status=3).stderr
-        assert str(fresh.state) in said
-        assert cause in said
-        assert fresh.state.read_bytes() == data
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,86 @@
+"""`probe --hosts` drives fio's servers, here on a private network."""
+
+import signal
+import subprocess
+
+import pytest
+
+import stores
+from conftest import FIO, await_true
+from jobs import MIB
+from probing import (
+    LONG,
+    SMALL,
+    TRAINING,
+    await_line,
+    contents,
+    each_fio,
+    failure,
+    finish,
+    needing,
+    probe,
+    start,
+)
+
+
+def hosts(servers):
+    return ["--hosts", ",".join(servers.addresses)]
+
+
+def has_open(folder, name):
+    command = ["find", "/proc", "-maxdepth", "3", "-path", "*/fd/*", "-lname", f"{folder}/*{name}*"]
+    return bool(subprocess.run(command, capture_output=True, check=False).stdout)
+
+
+@each_fio
+def test_two_servers_are_driven_and_merged(fio, tmp_path):
+    store = tmp_path / "a store"
+    store.mkdir()
+    with needing(stores.fio_servers(2, fio)) as servers:
+        (tmp_path / "hosts").write_text("\ufeff# nodes\r\n" + "\r\n".join(servers.addresses))
+        options = ["--hosts", f"@{tmp_path}/hosts", "--profile=checkpoint,training", "--runtime=1"]
+        report = probe("--fio", fio, *SMALL, *options, store, prefix=servers.prefix)
+        addresses = servers.addresses
+    checkpoint, training = report["profiles"]
+    assert (checkpoint["bytes"], checkpoint["jobs"]) == (32 * MIB, 4)
+    assert checkpoint["latency_us"]["samples"] == 8
+    assert [host["host"] for host in training["hosts"]] == addresses
+    assert training["mib_per_s"] == pytest.approx(sum(h["mib_per_s"] for h in training["hosts"]))
+    assert report["answers"][0]["target"] == 4
+    assert contents(store) == []
+
+
+@pytest.mark.parametrize("fault", ["stop", "cut"])
+@pytest.mark.parametrize("when", ["before", "during"])
+def test_a_host_that_is_down_gives_no_verdict(fault, when, tmp_path):
+    with needing(stores.fio_servers(2, FIO)) as servers:
+        if when == "before":
+            getattr(servers, fault)(1)
+        options = [*TRAINING, "--runtime=5", *hosts(servers), tmp_path]
+        child = start(*options, prefix=servers.prefix)
+        if when == "during":
+            await_line(child, "fill: done")
+            getattr(servers, fault)(1)
+        output, errors = finish(child, 4)
+        assert output == "" and f"host {servers.addresses[1]}" in errors
+    assert contents(tmp_path) == []
+
+
+def test_ctrl_c_stops_the_servers_jobs_too(tmp_path):
+    with needing(stores.fio_servers(2, FIO)) as servers:
+        prefix = [*servers.prefix, "env", "--default-signal"]
+        child = start(*LONG, "--profile=training", *hosts(servers), tmp_path, prefix=prefix)
+        await_line(child, "fill: done")
+        await_true(lambda: has_open(tmp_path, "whyslow.data"))
+        child.send_signal(signal.SIGINT)
+        finish(child, -signal.SIGINT)
+        await_true(lambda: not has_open(tmp_path, "whyslow.data"))
+    assert contents(tmp_path) == []
+
+
+def test_a_path_that_a_server_would_misread_is_refused(tmp_path):
+    (tmp_path / "a#b").mkdir()
+    with needing(stores.fio_servers(1, FIO)) as servers:
+        message = failure(*hosts(servers), tmp_path / "a#b", prefix=servers.prefix, status=2)
+    assert "symbolic link" in message
+    assert contents(tmp_path / "a#b") == []

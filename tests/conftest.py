@@ -4,9 +4,11 @@ import json
 import os
 import re
 import shutil
+import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -16,6 +18,8 @@ import published
 
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT / "tools"))
+
+pytest.register_assert_rewrite("client", "installing", "pages", "probing", "rpc", "watching")
 
 BINARY = Path(os.environ.get("WHYSLOW", ROOT / "build" / "whyslow")).resolve()
 SHARED = ROOT.parent / "shared" / "data"
@@ -120,6 +124,11 @@ def await_true(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
+
+
+def sql(path, statement):
+    with closing(sqlite3.connect(path)) as database, database:
+        return database.execute(statement).fetchall()
 
 
 def script(path, body):

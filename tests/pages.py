@@ -48,10 +48,9 @@ def titles(source):
     return re.findall(r"<figcaption><b>(.*?)</b>", source)
 
 
-def slow_gpu(folder, faulty=True):
+def slow_gpu(folder):
     """Traces in which rank 5 of 8 is slow."""
-    faults = [Fault("slow-device", (5,), size=0.4)] if faulty else []
-    write_job(folder, Training(data=8, steps=20), faults)
+    write_job(folder, Training(data=8, steps=20), [Fault("slow-device", (5,), size=0.4)])
     return folder
 
 

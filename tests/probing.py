@@ -20,9 +20,9 @@ LONG = ["--size=16m", "--runtime=200", "--gpus=2"]
 each_fio = pytest.mark.parametrize("fio", FIOS, ids=["usual", "other"][: len(FIOS)])
 
 
-def start(*args, prefix=(), env=None):
+def spawn(*args, prefix=(), env=None):
     return subprocess.Popen(
-        [*prefix, BINARY, "probe", *map(str, args)],
+        [*prefix, BINARY, *map(str, args)],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
@@ -30,6 +30,10 @@ def start(*args, prefix=(), env=None):
         text=True,
         errors="replace",
     )
+
+
+def start(*args, **options):
+    return spawn("probe", *args, **options)
 
 
 def finish(child, status=0):

@@ -165,17 +165,17 @@ def test_what_cannot_be_checked_is_not_fixed(saved):
 
 
 @pytest.mark.parametrize(
-    ("job", "warnings", "message"),
+    ("job", "message"),
     [
-        ({"exe": "python3 -u eval.py"}, [], "the program was train.py before, and eval.py after"),
-        ({"nprocs": 8}, [], "numbered 4 before, and 8 after"),
-        ({"bytes_written": 1 << 20}, [], "1 GiB written before, and 1 MiB after"),
-        ({"partial": True}, [], "AFTER is partial"),
+        ({"exe": "python3 -u eval.py"}, "the program was train.py before, and eval.py after"),
+        ({"nprocs": 8}, "numbered 4 before, and 8 after"),
+        ({"bytes_written": 1 << 20}, "1 GiB written before, and 1 MiB after"),
+        ({"partial": True}, "AFTER is partial"),
     ],
 )
-def test_unlike_runs_are_flagged(saved, job, warnings, message):
+def test_unlike_runs_are_flagged(saved, job, message):
     before = report(100, job={"exe": "/usr/bin/python3 /a/train.py --small"})
-    result = compare(*saved(before, report(50, job=job, warnings=warnings)))
+    result = compare(*saved(before, report(50, job=job)))
     assert message in result["warnings"][0]
     assert not result["comparable"]
     assert "may not be comparable" in result["verdict"]

@@ -135,9 +135,7 @@ def test_costs_windows_folders_and_synthetic_cases(tmp_path):
     assert [pair["within_2x"] for pair in result["pairs"]] == [True, False, False]
     assert result["pairs"][2]["cost_s"] is None
     assert [window["overlaps"] for window in result["windows"]] == [True, False]
-    assert [result[key] for key in ("pairs_within_2x", "windows_overlapped", "synthetic")] == [
-        1
-    ] * 3
+    assert result["pairs_within_2x"] == result["windows_overlapped"] == result["synthetic"] == 1
     assert counts(result) == (5, 0, 0, 0)
     assert "listed more than once" in result["warnings"][0]
 

@@ -3,13 +3,11 @@
 import gzip
 import json
 import os
-import sqlite3
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 
 import pytest
 
-from conftest import EXAMPLES, ROOT, SUITES, run
+from conftest import EXAMPLES, ROOT, SUITES, run, sql
 from standin import StandIn, nobody_home
 
 SMALL_WRITES = EXAMPLES / "small-writes.darshan"
@@ -266,8 +264,7 @@ def test_writers_take_turns(home):
 def test_an_unusable_index_is_left_alone(home, harm):
     home.add("guide.md", GUIDE)
     if harm in ("newer", "foreign"):
-        with closing(sqlite3.connect(home.index)) as db:
-            db.execute(f"PRAGMA {'user_version' if harm == 'newer' else 'application_id'} = 2")
+        sql(home.index, f"PRAGMA {'user_version' if harm == 'newer' else 'application_id'} = 2")
     else:
         kept = home.index.read_bytes()[:4096] if harm == "page" else b""
         home.index.write_bytes(kept.ljust(home.index.stat().st_size, b"x"))

@@ -6,11 +6,10 @@ import io
 import json
 import os
 import resource
-import sqlite3
 import subprocess
 import tarfile
+import tempfile
 import zipfile
-from contextlib import closing
 from functools import cache
 
 import pytest
@@ -25,6 +24,7 @@ from conftest import (
     clean_environment,
     needs_otf2,
     run,
+    sql,
 )
 from jobs import MIB, small_writer
 from probing import needing
@@ -117,11 +117,11 @@ def processes():
 
 
 def nsight_processes():
-    with closing(sqlite3.connect(":memory:")) as database:
-        database.execute("CREATE TABLE MPI_RANKS (globalTid, rank)")
-        rows = ((pid << 24, pid) for pid in range(140_000))
-        database.executemany("INSERT INTO MPI_RANKS VALUES (?, ?)", rows)
-        return database.serialize()
+    pids = "WITH RECURSIVE n(pid) AS (SELECT 0 UNION ALL SELECT pid + 1 FROM n LIMIT 140000)"
+    with tempfile.NamedTemporaryFile() as file:
+        sql(file.name, "CREATE TABLE MPI_RANKS (globalTid, rank)")
+        sql(file.name, f"{pids} INSERT INTO MPI_RANKS SELECT pid << 24, pid FROM n")
+        return file.read()
 
 
 def sparse(start):

@@ -93,10 +93,11 @@ def test_space_is_checked_first_and_the_advice_fits():
         assert "not enough space" in message and "fill" not in message
         assert contents(folder) == []
         scale = message.rpartition("--scale ")[2].strip()
-        assert finish(start("--layout=8x100GB", "--scale", scale, "--dry-run", folder))
-        assert probe("--quick", "--profile=checkpoint,training", "--runtime=0.2", folder)[
-            "profiles"
-        ]
+        assert (
+            "Plan: " in finish(start("--layout=8x100GB", "--scale", scale, "--dry-run", folder))[0]
+        )
+        report = probe("--quick", "--profile=checkpoint,training", "--runtime=0.2", folder)
+        assert report["profiles"]
 
 
 def test_a_quota_is_checked_first():

@@ -5,10 +5,8 @@ import gzip
 import os
 import random
 import shutil
-import sqlite3
 import subprocess
 import time
-from contextlib import closing
 
 import pytest
 
@@ -22,6 +20,7 @@ from conftest import (
     run_json,
     run_on_three_ranks,
     shared,
+    sql,
 )
 from jobs import MIB, problems, small_writer
 from probing import needing
@@ -35,11 +34,6 @@ JOBS = 1500
 
 def scan(database, *paths, **options):
     return run_json("scan", "--db", database, *paths, **options)
-
-
-def rows(database, sql):
-    with closing(sqlite3.connect(database)) as db, db:
-        return db.execute(sql).fetchall()
 
 
 def write_process(folder, number, start=START):
@@ -75,22 +69,22 @@ def logs(tmp_path):
 
 
 def test_every_file_is_accounted_for(whole):
-    states = dict(rows(whole, "SELECT state, count(*) FROM logs GROUP BY state"))
+    states = dict(sql(whole, "SELECT state, count(*) FROM logs GROUP BY state"))
     assert states == {"diagnosed": JOBS + 30, "copy": 2, "unreadable": 3, "foreign": 1}
     joined = "SELECT user, program, nprocs, logs FROM jobs JOIN details ON id = job WHERE uid = 77"
-    assert rows(whole, joined) == [("ml", "train.py", 6, 6)] * 5
-    causes = dict(rows(whole, "SELECT name, cause FROM files WHERE state = 'unreadable'"))
+    assert sql(whole, joined) == [("ml", "train.py", 6, 6)] * 5
+    causes = dict(sql(whole, "SELECT name, cause FROM files WHERE state = 'unreadable'"))
     assert "empty" in causes["empty.darshan"] and all(causes.values())
     assert whole.stat().st_mode & 0o777 == 0o600
 
 
 def test_it_stores_what_diagnose_says(database, diagnose):
     scan(database, STARTER)
-    stored = rows(database, "SELECT job, log, verdict FROM details")
+    stored = sql(database, "SELECT job, log, verdict FROM details")
     assert len(stored) >= 40
     for job, log, verdict in stored[::4]:
         report = diagnose(log)
-        found = rows(database, f"SELECT id, severity FROM findings WHERE job = {job}")
+        found = sql(database, f"SELECT id, severity FROM findings WHERE job = {job}")
         assert (verdict, dict(found)) == (report["verdict"], problems(report))
 
 
@@ -140,12 +134,12 @@ def test_a_job_grows_with_its_logs_and_a_reused_id_is_another_job(logs, database
     for count in (1, 2, 3):
         write_process(logs, count)
         scan(database, logs)
-        assert rows(database, "SELECT nprocs FROM jobs") == [(count,)]
+        assert sql(database, "SELECT nprocs FROM jobs") == [(count,)]
     for path in list(logs.iterdir()):
         path.unlink()
     write_process(logs, 1, START + 86400)
     scan(database, logs)
-    assert rows(database, "SELECT nprocs FROM jobs") == [(3,), (1,)]
+    assert sql(database, "SELECT nprocs FROM jobs") == [(3,), (1,)]
 
 
 def test_a_moved_tree_is_not_counted_twice(logs, database):
@@ -155,7 +149,7 @@ def test_a_moved_tree_is_not_counted_twice(logs, database):
     scan(database, logs)
     summary = scan(database, logs.rename(logs.with_name("archive")))["summary"]
     assert (summary["jobs"], summary["unreadable"]) == (2, 0)
-    assert all("/archive/" in log for (log,) in rows(database, "SELECT log FROM details"))
+    assert all("/archive/" in log for (log,) in sql(database, "SELECT log FROM details"))
 
 
 def test_a_log_that_was_half_written_is_read_once_it_is_whole(logs, database):
@@ -166,7 +160,7 @@ def test_a_log_that_was_half_written_is_read_once_it_is_whole(logs, database):
         summary = scan(database, logs)["summary"]
         assert summary["jobs"] <= 1
     assert (summary["jobs"], summary["unreadable"]) == (1, 0)
-    assert rows(database, "SELECT id FROM findings WHERE caused_by IS NULL") == [("small-writes",)]
+    assert sql(database, "SELECT id FROM findings WHERE caused_by IS NULL") == [("small-writes",)]
     (logs / "bad.darshan").touch()
     assert scan(database, logs)["summary"]["unreadable"] == 1
     (logs / "bad.darshan").unlink()
@@ -184,7 +178,7 @@ def test_a_running_jobs_snapshot_gives_way_to_its_final_log(logs, database):
         for path in [live / source] if source.endswith("darshan") else (live / source).iterdir():
             shutil.copyfile(path, logs / path.name)
         scan(database, logs)
-        assert rows(database, "SELECT unfinished FROM details") == [(unfinished,)]
+        assert sql(database, "SELECT unfinished FROM details") == [(unfinished,)]
 
 
 def test_a_lone_process_is_one_job_while_it_runs_and_after(logs, database):
@@ -194,7 +188,7 @@ def test_a_lone_process_is_one_job_while_it_runs_and_after(logs, database):
     process.write(5)
     process.finish(logs / "final.darshan")
     scan(database, logs)
-    assert rows(database, "SELECT unfinished, bytes_written FROM details") == [(0, 80 * MIB)]
+    assert sql(database, "SELECT unfinished, bytes_written FROM details") == [(0, 80 * MIB)]
 
 
 @pytest.mark.parametrize("scanned_while_running", [False, True])
@@ -210,8 +204,8 @@ def test_the_tasks_of_an_array_are_told_apart(logs, database, scanned_while_runn
     small_writer(nprocs=2, jobid=7, start=START + 7 / 64).write(logs / "7.darshan")
     scan(database, logs)
     running = "SELECT jobid, bytes_written FROM details WHERE unfinished ORDER BY jobid"
-    assert rows(database, running) == [(task, task * 16 * MIB) for task in tasks if task != 7]
-    assert rows(database, "SELECT jobid FROM details WHERE NOT unfinished") == [(7,)]
+    assert sql(database, running) == [(task, task * 16 * MIB) for task in tasks if task != 7]
+    assert sql(database, "SELECT jobid FROM details WHERE NOT unfinished") == [(7,)]
     assert len(run("diagnose", "--format=json", logs).stdout.split('"verdict"')) == len(tasks) + 1
 
 
@@ -228,7 +222,7 @@ def test_a_copy_that_was_cut_off_or_converted_is_the_same_job(logs, database, to
     log.compression = "bzip2"
     log.write(logs / "c.darshan")
     assert scan(database, logs)["summary"]["jobs"] == 1
-    assert rows(database, "SELECT partial FROM details") == [(0,)]
+    assert sql(database, "SELECT partial FROM details") == [(0,)]
 
 
 def test_a_job_stays_whole_while_its_logs_are_purged_and_packed(logs, database):
@@ -241,7 +235,7 @@ def test_a_job_stays_whole_while_its_logs_are_purged_and_packed(logs, database):
         path.unlink()
         assert scan(database, logs)["summary"]["unreadable"] == 0
         assert contents(database)["jobs"] == before
-        assert os.path.exists(rows(database, "SELECT log FROM details")[0][0])
+        assert os.path.exists(sql(database, "SELECT log FROM details")[0][0])
 
 
 def test_a_job_whose_logs_moved_before_its_last_came_is_one_job(logs, database):
@@ -261,7 +255,7 @@ def test_a_script_is_charged_for_what_ran_together_and_named_for_its_io(logs, da
         worker.write(logs / f"solve-{step}.darshan")
         LiveLog(logs, jobid=7, run=step + 1, start=worker.start - 1, exe="bash job.sh")
     scan(database, logs)
-    ((program, cores, count, log),) = rows(
+    ((program, cores, count, log),) = sql(
         database, "SELECT program, nprocs, logs, log FROM jobs JOIN details ON id = job"
     )
     assert (program, cores, count) == ("solve", 2, 47)
@@ -276,7 +270,7 @@ def test_a_folder_that_cannot_be_listed_is_on_record_until_it_can():
             day.chmod(mode)
             command = [site.folder / "whyslow", "scan", "--db", database, site.folder / "logs"]
             subprocess.run(command, env=clean_environment(), check=True, **AS_OWNER)
-            recorded = rows(database, "SELECT path, cause FROM logs WHERE state = 'unreadable'")
+            recorded = sql(database, "SELECT path, cause FROM logs WHERE state = 'unreadable'")
             assert recorded == unreadable
             assert ("could not read" in run("fleet", "--db", database).stdout) == bool(unreadable)
 
@@ -295,9 +289,9 @@ def test_odd_things_in_the_tree_do_not_stop_it(logs):
 
 
 def test_what_is_not_its_database_is_left_alone(logs, tmp_path):
-    rows(tmp_path / "other.db", "CREATE TABLE mine(x)")
+    sql(tmp_path / "other.db", "CREATE TABLE mine(x)")
     scan(tmp_path / "newer.db", logs)
-    rows(tmp_path / "newer.db", "PRAGMA user_version = 2")
+    sql(tmp_path / "newer.db", "PRAGMA user_version = 2")
     shutil.copy(EXAMPLES / "small-writes.darshan", tmp_path / "log")
     for name, cause in (
         ("other.db", "not one of"),

@@ -4,13 +4,11 @@ import gzip
 import hashlib
 import json
 import os
-import sqlite3
-from contextlib import closing
 
 import pytest
 
 import published
-from conftest import EXAMPLES, ROOT, await_true, run, run_json
+from conftest import EXAMPLES, ROOT, await_true, run, run_json, sql
 from probing import contents, probe
 from standin import StandIn
 from watching import LIVE
@@ -78,11 +76,6 @@ def change(path, old, new):
     assert old in data
     path.write_bytes(data.replace(old, new, 1))
     return path
-
-
-def sql(path, statement):
-    with closing(sqlite3.connect(path)) as database:
-        return database.execute(statement).fetchall()
 
 
 def refusal(path, *args, status=3):

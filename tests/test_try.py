@@ -4,25 +4,22 @@ import json
 import re
 import signal
 import statistics
-import subprocess
 
 import pytest
 
 import stores
 from conftest import (
-    BINARY,
     EXAMPLES,
     FIO,
     PROBE,
     RECORDED,
     STARTER,
     await_true,
-    clean_environment,
     script,
 )
 from jobs import MIB, add_writes, small_writer
 from pages import Page
-from probing import FIOS, await_line, contents, finish, needing, working_in
+from probing import FIOS, await_line, contents, finish, needing, spawn, working_in
 from synth import Log
 
 BRIEF = ["--try-time", "1"]
@@ -50,24 +47,13 @@ def spy(tmp_path):
     return make
 
 
-def start(*args, prefix=()):
-    return subprocess.Popen(
-        [*prefix, BINARY, "diagnose", "--format=json", *map(str, args)],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        env=clean_environment(),
-        text=True,
-    )
-
-
-def written(log, tmp_path):
-    log.write(tmp_path / "job.darshan")
-    return tmp_path / "job.darshan"
+def start(*args, **options):
+    return spawn("diagnose", "--format=json", *args, **options)
 
 
 def test_a_throttled_store_gives_the_speed_up_that_its_limits_imply(tmp_path):
     """At 200 requests and 40 MiB a second, 4 KiB requests are at most 51 times slower."""
-    log = written(small_writer(seconds=9.0), tmp_path)
+    log = small_writer(seconds=9.0).write(tmp_path / "job.darshan")
     with needing(stores.throttled(256 * MIB, write_bps=40 * MIB, write_iops=200)) as store:
         options = ["--try", store.path, "--try-time=4"]
         replay = json.loads(finish(start(log, *options, prefix=store.prefix))[0])["try"]
@@ -80,20 +66,14 @@ def test_a_throttled_store_gives_the_speed_up_that_its_limits_imply(tmp_path):
 def test_it_alternates_and_keeps_off_the_logs_paths(diagnose, spy, store, tmp_path):
     (store / "out.dat").write_text("mine")
     before = (store / "out.dat").stat()
-    log = written(small_writer(str(store / "out.dat")), tmp_path)
+    log = small_writer(str(store / "out.dat")).write(tmp_path / "job.darshan")
     options = ["--try", store, "--try-access=buffered", "--fio", spy()]
     report = diagnose(log, *options, *BRIEF)
     assert contents(store) == ["out.dat"]
     assert (store / "out.dat").stat() == before
     assert "out.dat" not in spy.kept.read_text()
-    assert [int(job["bs"]) for job in spy.replays()][:6] == [
-        4096,
-        4 * MIB,
-        4 * MIB,
-        4096,
-        4096,
-        4 * MIB,
-    ]
+    sizes = [int(job["bs"]) for job in spy.replays()]
+    assert sizes[:6] == [4096, 4 * MIB, 4 * MIB, 4096, 4096, 4 * MIB]
 
     (tried,) = report["try"]["tried"]
     rounds = zip(tried["before"]["rounds_mib_per_s"], tried["after"]["rounds_mib_per_s"])
@@ -144,7 +124,9 @@ def test_a_fix_that_changes_nothing_is_within_the_noise(whyslow, spy, store):
 def test_quick_requests_are_taken_to_be_a_caches(whyslow, store, tmp_path):
     log = Log()
     add_writes(log, "/scratch/out", count=2_000_000, seconds=8.0)
-    output = whyslow("diagnose", written(log, tmp_path), "--try", store, *BRIEF, "-v").stdout
+    output = whyslow(
+        "diagnose", log.write(tmp_path / "job.darshan"), "--try", store, *BRIEF, "-v"
+    ).stdout
     words = " ".join(output.split())
     assert "That the job's requests went through the page cache" in words
     assert "A request took 4 us in the job" in words
@@ -172,7 +154,7 @@ def test_what_cannot_be_replayed_needs_no_fio(whyslow, store, log, name, words):
     [("no-fio", ".", 4, "needs fio, and found no program"), (FIO, "absent", 3, "No such file")],
 )
 def test_a_failed_replay_keeps_the_diagnosis(whyslow, store, tmp_path, fio, folder, status, words):
-    log, saved = written(small_writer(), tmp_path), tmp_path / "report.json"
+    log, saved = small_writer().write(tmp_path / "job.darshan"), tmp_path / "report.json"
     options = ["--try", store / folder, "--fio", fio, "-o", saved]
     assert words in whyslow("diagnose", log, *options, status=status).stderr
     report = json.loads(saved.read_text())
@@ -183,7 +165,7 @@ def test_a_failed_replay_keeps_the_diagnosis(whyslow, store, tmp_path, fio, fold
 
 
 def test_an_interrupt_cleans_up_and_keeps_the_diagnosis(store, tmp_path):
-    log = written(small_writer(), tmp_path)
+    log = small_writer().write(tmp_path / "job.darshan")
     child = start(log, "--try", store, "--try-time=10min", prefix=["env", "--default-signal"])
     await_line(child, "replaying 1 pattern")
     await_true(lambda: working_in(store))
@@ -195,7 +177,7 @@ def test_an_interrupt_cleans_up_and_keeps_the_diagnosis(store, tmp_path):
 
 
 def test_space_is_checked_first(whyslow, tmp_path):
-    log = written(small_writer(), tmp_path)
+    log = small_writer().write(tmp_path / "job.darshan")
     with needing(stores.mounted("tmpfs", 4 * MIB)) as folder:
         result = whyslow("diagnose", log, "--try", folder, status=4)
         assert contents(folder) == []

@@ -31,7 +31,7 @@ RECORDED = SUITES / "recorded"
 
 PATIENCE_S = 60
 
-#: How the names start of the variables that steer whyslow, those of MPI's launchers among them.
+#: Prefixes of the variables that steer whyslow. The last are set by MPI's launchers.
 STEERING = ("WHYSLOW_", "DARSHAN_", "OLLAMA_", "OPENAI_", "ANTHROPIC_", "NO_COLOR")
 STEERING += ("OMPI_COMM_WORLD_", "PMI_", "PMIX_", "SLURM_")
 

@@ -5,8 +5,8 @@ from synth import Log
 MIB = 1 << 20
 
 #: The checks of diagnose that the suites have labels for.
-LABELLED_IDS = """small-reads small-writes misaligned-reads misaligned-writes random-reads random-writes
-    repeated-reads metadata-load shared-file server-imbalance rank-imbalance no-mpi-io
+LABELLED_IDS = """small-reads small-writes misaligned-reads misaligned-writes random-reads
+    random-writes repeated-reads metadata-load shared-file server-imbalance rank-imbalance no-mpi-io
     no-collective-reads no-collective-writes stdio-reads stdio-writes many-files frequent-sync
     slow-server slow-storage late-arrival""".split()
 

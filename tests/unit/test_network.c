@@ -13,9 +13,13 @@
 #include "graphs.h"
 
 #define NOISE 0.005
+/* Not assert_float_equal, which lets NaN pass. */
 #define assert_between(value, low, high)                                                           \
-    assert_float_equal((float)(value), (float)(((low) + (high)) / 2.0),                            \
-                       (float)(((high) - (low)) / 2.0))
+    do {                                                                                           \
+        double found = (value);                                                                    \
+        if (!(found >= (low) && found <= (high)))                                                  \
+            fail_msg("%g is not between %g and %g", found, (double)(low), (double)(high));         \
+    } while (0)
 
 static struct ws_arena arena;
 static const struct ws_team alone = {.count = 1};
@@ -119,8 +123,8 @@ static void check_gradient(bool remembers)
         window_loss(&up, examples, &higher);
         window_loss(&down, examples, &lower);
         for (size_t lane = 0; lane < WS_LANES; lane++)
-            assert_float_equal(gradient.all[i][lane], (higher[lane] - lower[lane]) / 0.004F,
-                               0.003F);
+            assert_between(gradient.all[i][lane] - (higher[lane] - lower[lane]) / 0.004F, -0.003,
+                           0.003);
     }
 }
 

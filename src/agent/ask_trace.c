@@ -3,9 +3,12 @@
 #include <math.h>
 #include <string.h>
 
+#include "agent/advice.h"
 #include "agent/ask.h"
+#include "agent/cost.h"
 #include "agent/cues.h"
 #include "agent/trace_question.h"
+#include "agent/wording.h"
 #include "base/text.h"
 #include "model/culprits.h"
 
@@ -27,6 +30,14 @@ enum { MOST_REGIONS = 3 };
 #define OVERALL "why |slow|wrong|problem|fault|abnormal|anomal|happen|summar|verdict|health|ok |okay|fine |bottleneck|" \
     "perform|explain|more |cause|issue|find"
 #define REFERS_BACK "it |that |them |those |they "
+
+/* The words that each kind of answer accounts for. */
+#define SAYS_TIME "where |time |go |goes |went |spen|breakdown|most |longest|hot|share |percent|fraction|much |long |take|took |" \
+    "which |function|region|kernel|ranks |mean |average|typical|comput|wait|i o |io |transfer|communicat|idle|run "
+#define SAYS_COUNTS "many |number |ranks |processes |gpus |hosts |nodes |steps |iterations |long |step |a step|an iteration|each step|" \
+    "one step|time |run |ran |runtime|duration|take|took |typical|use|trace|record|total|and "
+#define SAYS_WAIT "who |which |rank|wait|most |longest|victim"
+#define SAYS_FAULTS "who |which |rank|process|gpu|host|node|slowest|everyone|others |up |back |behind|late "
 
 static const struct subject {
     const char *name;
@@ -59,9 +70,7 @@ static void say_cost(struct ws_trace_question *asked, const struct ws_finding *f
     if (isnan(finding->cost_s))
         SAY("%s has a cost that is not known.", called(asked, finding));
     else
-        SAY("%s cost about %s, %s of the run.", called(asked, finding),
-            ws_seconds(finding->cost_s).text,
-            ws_percent(finding->cost_s / asked->report->job.runtime_s).text);
+        SAY("%s %s.", called(asked, finding), ws_cost_clause(asked->arena, asked->report, finding));
 }
 
 static void say_all(struct ws_trace_question *asked, const struct ws_finding *finding)
@@ -135,7 +144,7 @@ static const struct aspect {
     {"host|node|machine", say_host},
     {"fix|do about|should|do next|to do|can i do|do i do|improv|faster|speed|advi|recommend|mend",
      say_cost},
-    {"who |which |blame|culprit|straggl|rank|held|hold|" OVERALL, say_all},
+    {"who |which |blame|culprit|straggl|affect|rank|held|hold|" OVERALL, say_all},
 };
 
 static void say_limits(struct ws_trace_question *asked)
@@ -170,6 +179,7 @@ static void say_time(struct ws_trace_question *asked)
             run->regions.items[i].path, ws_seconds(run->regions.items[i].seconds).text);
     consult(asked, "time");
     consult(asked, "regions");
+    asked->route.inexact = !ws_wording_is_covered(asked->arena, asked->words, SAYS_TIME);
     asked->route.intent = WS_ASKS_FIGURE;
 }
 
@@ -190,6 +200,7 @@ static void say_counts(struct ws_trace_question *asked)
     else
         SAY("No steps were found in it.");
     consult(asked, "job");
+    asked->route.inexact = !ws_wording_is_covered(asked->arena, asked->words, SAYS_COUNTS);
     asked->route.intent = WS_ASKS_FIGURE;
 }
 
@@ -208,6 +219,7 @@ static void say_longest_wait(struct ws_trace_question *asked)
             ws_seconds(most->use_s[WS_USE_WAIT]).text);
     SAY("A rank that waits is a victim, not a culprit. Overall: %s", asked->report->verdict);
     consult(asked, "time");
+    asked->route.inexact = !ws_wording_is_covered(asked->arena, asked->words, SAYS_WAIT);
     asked->route.intent = WS_ASKS_RECORD;
 }
 
@@ -270,6 +282,26 @@ static void refuse(struct ws_trace_question *asked, enum ws_intent intent)
         asked->report->verdict);
 }
 
+/* Whether what is said of the findings leaves no word of the question unanswered. */
+static bool is_covered(const struct ws_trace_question *asked, const struct aspect *aspect,
+                       const struct subject *subject)
+{
+    struct ws_arena *arena = asked->arena;
+    /* These words choose a subject or an aspect, but no finding gives their figure. */
+    if (ws_has_cue(asked->words, "which step") ||
+        (ws_has_cue(asked->words, "bandwidth") && ws_has_cue(asked->words, "what |how ")))
+        return false;
+    const char *left = ws_cues_strike(arena, asked->words, asked->names);
+    left = ws_cues_strike(arena, left, "much slower");
+    if (aspect && aspect->say == say_when)
+        left = ws_cues_strike(arena, left, "how long|last |end |stop|whole |throughout");
+    left = ws_cues_strike(arena, left, aspect ? aspect->cues : "");
+    for (size_t i = 0; i < WS_COUNT(subjects); i++)
+        if (subject == &subjects[i] || aspect == aspects)
+            left = ws_cues_strike(arena, left, subjects[i].cues);
+    return ws_wording_is_judged(arena, asked->words, ws_cues_strike(arena, left, SAYS_FAULTS));
+}
+
 static void say_findings(struct ws_trace_question *asked, bool named, const struct ws_route *last)
 {
     const struct aspect *aspect = NULL;
@@ -289,6 +321,7 @@ static void say_findings(struct ws_trace_question *asked, bool named, const stru
         refuse(asked, WS_ASKS_NOTHING);
     WS_EACH (finding, asked->route.findings)
         (aspect ? aspect->say : say_all)(asked, *finding);
+    asked->route.inexact = !is_covered(asked, aspect, subject);
 }
 
 struct ws_route ws_ask_trace(const struct ws_conversation *conversation, struct ws_answer *answer)
@@ -298,19 +331,26 @@ struct ws_route ws_ask_trace(const struct ws_conversation *conversation, struct 
                                       .report = conversation->report,
                                       .question = answer->question,
                                       .words = words,
+                                      .names = "",
                                       .route.intent = WS_ASKS_OVERALL};
     bool named = ws_trace_question_follow_names(&asked);
+    const char *advice =
+        named ? NULL : ws_advice_find(asked.arena, asked.report, words, &asked.route);
     bool of_faults =
-        named || ws_has_cue(words, "why |cost|lost|lose|save|blame|slow|fault|last|which rank");
+        named ||
+        ws_has_cue(words, "why |cost|lost|lose|save|blame|slow|fault|affect|last|which rank");
     if (ws_has_cue(words, BEYOND))
         refuse(&asked, WS_ASKS_BEYOND);
     else if (!of_faults && ws_has_cue(words, LIMITS))
         say_limits(&asked);
     else if (!named && ws_has_cue(words, CONCEPT) && !ws_has_cue(words, PERSONAL))
         return (struct ws_route){.intent = WS_ASKS_CONCEPT};
+    else if (advice)
+        ws_trace_question_say(&asked, "%s", advice);
     else if (!named && ws_has_cue(words, LONGEST_WAIT))
         say_longest_wait(&asked);
-    else if (!of_faults && ws_has_cue(words, TIME))
+    else if (!of_faults && ws_has_cue(words, TIME) &&
+             !(ws_has_cue(words, COUNTS) && ws_wording_is_covered(asked.arena, words, SAYS_COUNTS)))
         say_time(&asked);
     else if (!of_faults && ws_has_cue(words, COUNTS))
         say_counts(&asked);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "agent/cost.h"
 #include "base/text.h"
 
 /* Figures and identifiers make for short tokens. */
@@ -84,8 +85,7 @@ void ws_brief_add_finding(struct ws_brief *brief, const struct ws_finding *findi
         ws_arena_printf(brief->arena, "finding %s", ws_brief_finding_name(brief, finding));
     const struct ws_fact figures[] = {
         {"cost", finding->cost_s, WS_UNIT_SECONDS, scope},
-        {"cost_share_of_run", finding->cost_s / brief->report->job.runtime_s, WS_UNIT_FRACTION,
-         scope},
+        {"cost_share_of_run", ws_cost_share(brief->report, finding), WS_UNIT_FRACTION, scope},
         {"files_concerned", finding->file_count > 0 ? finding->file_count : NAN, WS_UNIT_COUNT,
          scope},
         {"rank_concerned", finding->ranks.count ? (double)finding->ranks.items[0] : NAN, WS_UNIT_ID,

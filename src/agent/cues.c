@@ -27,3 +27,29 @@ bool ws_has_cue(const char *words, const char *cues)
                 return true;
     return false;
 }
+
+/* Of the longest cue that `text` starts with; 0 if there is none. */
+static size_t matched_length(const char *text, const char *cues)
+{
+    size_t longest = 0;
+    for (size_t length; *cues; cues += length + (cues[length] == '|')) {
+        length = strcspn(cues, "|");
+        if (length > longest && strncmp(text, cues, length) == 0)
+            longest = length;
+    }
+    return longest;
+}
+
+const char *ws_cues_strike(struct ws_arena *arena, const char *words, const char *cues)
+{
+    struct ws_buf left = {0};
+    ws_buf_putc(&left, ' ');
+    for (const char *at = words + 1; *at;) {
+        size_t matched = matched_length(at, cues);
+        const char *next = strchr(at + (matched ? matched - 1 : 0), ' ') + 1;
+        if (!matched)
+            ws_buf_printf(&left, "%.*s", (int)(next - at), at);
+        at = next;
+    }
+    return ws_buf_finish(&left, arena);
+}

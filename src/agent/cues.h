@@ -11,4 +11,7 @@ const char *ws_cue_words(struct ws_arena *arena, const char *text);
  * of a word, and to its end if the cue ends in a space. */
 bool ws_has_cue(const char *words, const char *cues);
 
+/* The words that are left when those that any cue matches are taken out. */
+const char *ws_cues_strike(struct ws_arena *arena, const char *words, const char *cues);
+
 #endif

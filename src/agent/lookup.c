@@ -47,3 +47,27 @@ size_t ws_lookup(struct ws_arena *arena, const struct ws_report *report, enum ws
     }
     return matched;
 }
+
+const struct ws_chunk *ws_lookup_topic(const struct ws_report *report, const char *name)
+{
+    WS_EACH (chunk, report->chunks)
+        if (!ws_chunk_is_lookup(chunk) && is_named(chunk, name))
+            return chunk;
+    return NULL;
+}
+
+const struct ws_fact *ws_lookup_fact(const struct ws_chunk *chunk, const char *name)
+{
+    for (size_t i = 0; chunk && i < chunk->facts.count; i++)
+        if (strcmp(chunk->facts.items[i].name, name) == 0)
+            return &chunk->facts.items[i];
+    return NULL;
+}
+
+const char *ws_lookup_label(struct ws_arena *arena, const struct ws_fact *fact)
+{
+    char *label = ws_arena_strdup(arena, fact->name);
+    for (char *at = label; (at = strchr(at, '_'));)
+        *at = ' ';
+    return label;
+}

@@ -22,4 +22,13 @@ void ws_chunk_refs_add(struct ws_arena *arena, struct ws_chunk_refs *refs,
 size_t ws_lookup(struct ws_arena *arena, const struct ws_report *report, enum ws_chunk_kind kind,
                  const char *name, size_t limit, struct ws_chunk_refs *out);
 
+/* The chunk that is reasoned about under this name, or NULL. */
+const struct ws_chunk *ws_lookup_topic(const struct ws_report *report, const char *name);
+
+/* The chunk's first fact of this name, or NULL. Accepts a NULL chunk. */
+const struct ws_fact *ws_lookup_fact(const struct ws_chunk *chunk, const char *name);
+
+/* A fact's name with spaces between its words. */
+const char *ws_lookup_label(struct ws_arena *arena, const struct ws_fact *fact);
+
 #endif

@@ -6,6 +6,7 @@
 
 #include "agent/cues.h"
 #include "agent/paths.h"
+#include "agent/wording.h"
 #include "base/text.h"
 
 enum { MOST_FINDINGS = 2, MOST_LOOKED_UP = 3 };
@@ -51,14 +52,16 @@ enum { MPI_IO, READING = WS_COUNT(topics) - 2, WRITING };
     "job |do next|should i|optimi|perform|verdict|lost|lose|gain|bytes|files|process|data |time |run "
 #define BEYOND "gpu|cuda|kernel|memory us|much memory|out of memory|memory leak|ram |cpu|flop|compil|vectori|network|" \
     "infiniband|temperat|power|energy|accura|loss |converg|queue|priorit|line of|which line|which function|source code|" \
-    "segfault|crash|quota|password|other user|other job|who else|who ran|yesterday|tomorrow|" \
+    "segfault|crash|quota|password|other user|other job|who else|yesterday|tomorrow|" \
     "today|right now|still |failed|error|delet|unlink|corrupt|dollar|money|many nodes|many hosts"
 #define RECORD "log complete|complete log|incomplete|partial|truncat|missing|trust|warning|job start|job begin|job run |" \
-    "job end|it start|it run |what date|what time|job id|jobid|command line"
+    "job end|it start|it run |what date|what time|job id|jobid"
 #define FIGURE "how many|how much|how long|how big|how large|how fast|which |what size|slowest|busiest|largest|biggest|" \
     "average|mean |total|what is the|what was the|what s the"
 #define CONCEPT "what is |what are |what s |what does|explain|define|meaning|how does|difference between|how do i record|how do i enable"
-#define PERSONAL "my |mine |our |this |here |the job|the log|wrong|problem|slow"
+#define PERSONAL "my |mine |our |this |here |the job|the log|wrong|problem|slow|it |cost|causing"
+#define SLOWEST "which |slow|worst|longest|most time|most i o time|took |take|spen|i o |io |cost most|cost the most|costliest|" \
+    "bottleneck|straggler|problem|culprit|blame|bad |broken|sick|degraded|storage"
 #define REFERS_BACK "it |that |them |those |this |why |more |else |and |how so"
 /* clang-format on */
 
@@ -70,14 +73,22 @@ static bool is_other_direction(const char *words, const char *name)
     return reads != writes && ws_ends_with(name, reads ? "writes" : "reads");
 }
 
-static void add_finding(struct ws_arena *arena, struct ws_route *route,
-                        const struct ws_finding *finding)
+void ws_route_add_finding(struct ws_arena *arena, struct ws_route *route,
+                          const struct ws_finding *finding)
 {
     WS_EACH (kept, route->findings)
         if (*kept == finding)
             return;
     if (finding && !finding->model_only && route->findings.count < MOST_FINDINGS)
         *WS_PUSH(arena, &route->findings) = finding;
+}
+
+static bool is_of_some_ranks(const struct ws_report *report, const struct ws_finding *finding)
+{
+    size_t groups = 0;
+    WS_EACH (group, report->groups)
+        groups += ws_strings_hold(&group->problems, finding->id);
+    return groups > 0 && groups < report->groups.count;
 }
 
 static void follow_topic(struct ws_arena *arena, const struct ws_report *report, const char *words,
@@ -92,6 +103,7 @@ static void follow_topic(struct ws_arena *arena, const struct ws_report *report,
             ws_chunk_refs_add(arena, &route->chunks, chunk);
     if (!first)
         return;
+    route->cues = topic->cues;
     route->has_evidence = route->chunks.count > before;
     WS_EACH (finding, report->findings) {
         /* A broad subject takes in whatever its facts bear on, or cost it time. */
@@ -99,13 +111,15 @@ static void follow_topic(struct ws_arena *arena, const struct ws_report *report,
                         (topic == &topics[MPI_IO] && route->has_evidence &&
                          ws_strings_hold(&route->chunks.items[before]->ids, finding->id));
         concerns |= ws_has_word(topic->chunks, "phases") && finding->end_s > finding->start_s;
+        /* What costs only some of the ranks their time upsets the balance, whatever its cause. */
+        concerns |= ws_has_word(topic->chunks, "ranks") && is_of_some_ranks(report, finding);
         bool broad = topic >= &topics[READING];
         concerns |= broad && !finding->caused_by &&
                     (finding->blame != WS_BLAME_CODE || strstr(finding->id, "-file")) &&
                     report->job.part_s[topic == &topics[WRITING] ? WS_WRITE : WS_READ] >
                         report->job.io_s / 2;
         if (concerns && !is_other_direction(words, finding->id))
-            add_finding(arena, route, finding);
+            ws_route_add_finding(arena, route, finding);
     }
     WS_EACH (id, report->unchecked)
         route->unchecked |= ws_has_word(topic->ids, *id);
@@ -153,6 +167,20 @@ static void follow_names(struct ws_arena *arena, const struct ws_report *report,
     }
 }
 
+static void follow_slowest(struct ws_arena *arena, const struct ws_report *report,
+                           enum ws_chunk_kind kind, struct ws_route *route)
+{
+    /* A server with few files can be the slow one, and yet not take the most time. */
+    WS_EACH (chunk, report->chunks)
+        if (kind == WS_CHUNK_SERVER && chunk->kind == kind &&
+            ws_strings_hold(&chunk->ids, "slow-server") && route->chunks.count < MOST_LOOKED_UP)
+            ws_chunk_refs_add(arena, &route->chunks, chunk);
+    ws_lookup(arena, report, kind, "", MOST_LOOKED_UP, &route->chunks);
+    if (route->chunks.count > MOST_LOOKED_UP)
+        route->chunks.count = MOST_LOOKED_UP;
+    route->ranked = route->chunks.count > 0;
+}
+
 /* "Which file is the slowest?" */
 static void follow_superlatives(struct ws_arena *arena, const struct ws_report *report,
                                 const char *words, struct ws_route *route)
@@ -163,15 +191,15 @@ static void follow_superlatives(struct ws_arena *arena, const struct ws_report *
     } kinds[] = {{"file |files ", WS_CHUNK_FILE},
                  {"rank|process|worker", WS_CHUNK_RANK},
                  {"ost |osts |server", WS_CHUNK_SERVER}};
-    if (!ws_has_cue(words, "which |slowest|worst|busiest|longest|fastest") ||
-        ws_has_cue(words, "file system"))
+    if (!ws_has_cue(words, "which |slowest|worst|longest|fastest|most time"))
         return;
-    bool least = ws_has_cue(words, "fastest|quickest|least|best ");
     for (size_t i = 0; i < WS_COUNT(kinds) && route->chunks.count == 0; i++) {
-        if (ws_has_cue(words, kinds[i].cues) && least)
+        if (!ws_has_cue(words, kinds[i].cues))
+            continue;
+        if (ws_has_cue(words, "fastest|quickest|best ") && !ws_has_cue(words, "file system"))
             ws_strings_add(arena, &route->unknown, "the fastest");
-        else if (ws_has_cue(words, kinds[i].cues))
-            ws_lookup(arena, report, kinds[i].kind, "", MOST_LOOKED_UP, &route->chunks);
+        else if (ws_wording_is_covered(arena, ws_cues_strike(arena, words, kinds[i].cues), SLOWEST))
+            follow_slowest(arena, report, kinds[i].kind, route);
     }
 }
 
@@ -182,7 +210,7 @@ static void follow_overall(struct ws_arena *arena, const struct ws_report *repor
     WS_EACH (finding, report->findings)
         if (!finding->caused_by &&
             (finding->severity > WS_INFO || finding->blame == WS_BLAME_NOT_IO))
-            add_finding(arena, route, finding);
+            ws_route_add_finding(arena, route, finding);
     route->has_evidence = true;
 }
 
@@ -196,7 +224,7 @@ struct ws_route ws_route_find(struct ws_arena *arena, const struct ws_report *re
         follow_superlatives(arena, report, words, &route);
     WS_EACH (chunk, route.chunks)
         WS_EACH (id, (*chunk)->ids)
-            add_finding(arena, &route, ws_report_find(report, *id));
+            ws_route_add_finding(arena, &route, ws_report_find(report, *id));
     bool names_something = route.chunks.count + route.unknown.count > 0;
     for (const struct topic *topic = topics; topic < topics + WS_COUNT(topics) && !names_something;
          topic++)
@@ -220,6 +248,7 @@ struct ws_route ws_route_find(struct ws_arena *arena, const struct ws_report *re
                (ws_has_cue(words, OVERALL) || strlen(words) < 20)) {
         route = *last;
         route.intent = WS_ASKS_TOPIC;
+        route.inexact = false;
     } else if (ws_has_cue(words, OVERALL)) {
         follow_overall(arena, report, &route);
         route.intent =
@@ -231,43 +260,4 @@ struct ws_route ws_route_find(struct ws_arena *arena, const struct ws_report *re
     if (route.intent == WS_ASKS_FIGURE && !names_something)
         ws_lookup(arena, report, WS_CHUNK_JOB, "job", 1, &route.chunks);
     return route;
-}
-
-double ws_route_fit(struct ws_arena *arena, const char *question, const struct ws_fact *fact)
-{
-    static const struct {
-        const char *word;
-        const char *cues;
-    } alike[] = {
-        {"bytes", "much|data|big|large|volume|gb |mb |gib |tb "},
-        {"written", "writ|wrote|output"},
-        {"write", "writ|wrote"},
-        {"time", "long|seconds|spent|spend|took|take"},
-        {"mean", "average|typical"},
-        {"size", "big|large|small"},
-        {"processes", "rank|process|task"},
-        {"bandwidth", "fast|throughput|rate|speed"},
-        {"io", "i o "},
-        {"share", "percent|fraction|part "},
-        {"requests", "reads |writes |calls|operations"},
-        {"servers", "ost"},
-        {"count", "many|width"},
-        {"fsync", "sync"},
-    };
-    const char *words = ws_cue_words(arena, question);
-    double fit = 0;
-    char *rest = ws_arena_strdup(arena, fact->name);
-    for (const char *word; (word = strsep(&rest, "_"));) {
-        size_t stem = strlen(word) > 4 ? strlen(word) - 1 : strlen(word);
-        bool has = stem > 2 && ws_has_cue(words, ws_arena_strndup(arena, word, stem));
-        for (size_t i = 0; i < WS_COUNT(alike); i++)
-            has |= strcmp(word, alike[i].word) == 0 && ws_has_cue(words, alike[i].cues);
-        fit += has ? 1 : -0.3;
-    }
-    if (is_other_direction(words, ws_starts_with(fact->scope, "read phase")    ? "reads"
-                                  : ws_starts_with(fact->scope, "write phase") ? "writes"
-                                                                               : ""))
-        fit -= 2;
-    bool wants_count = ws_has_cue(words, "how many") && !ws_has_cue(words, "bytes|seconds");
-    return fit + (wants_count ? (fact->unit == WS_UNIT_COUNT ? 0.25 : -1) : 0);
 }

@@ -16,20 +16,23 @@ enum ws_intent {
 
 struct ws_route {
     enum ws_intent intent;
-    const char *subject;       /* in words, for saying that it is sound or unknown; or NULL */
-    bool has_evidence;         /* the log holds facts on that subject */
-    bool unchecked;            /* the checks of that subject could not run */
+    const char *subject; /* in words, for saying that it is sound or unknown; or NULL */
+    const char *cues;    /* the words for that subject; or NULL */
+    bool ranked;         /* its chunks are the slowest of their kind, not ones that it names */
+    bool inexact;        /* what it leads to is only near to what was asked */
+    bool has_evidence;   /* the log holds facts on that subject */
+    bool unchecked;      /* the checks of that subject could not run */
     struct ws_strings unknown; /* files, ranks and servers that it names, and the facts do not */
     struct ws_chunk_refs chunks;
     WS_LIST(const struct ws_finding *) findings; /* the most relevant first */
 };
 
+/* Appends a finding, unless it is NULL or only a model's, or the route has it or has enough. */
+void ws_route_add_finding(struct ws_arena *arena, struct ws_route *route,
+                          const struct ws_finding *finding);
+
 /* A question that names no subject, as in "how do I fix it?", takes that of `last`. */
 struct ws_route ws_route_find(struct ws_arena *arena, const struct ws_report *report,
                               const char *question, const struct ws_route *last);
-
-/* How many of the words in a fact's name the question has, less a little for those that it has not.
- */
-double ws_route_fit(struct ws_arena *arena, const char *question, const struct ws_fact *fact);
 
 #endif

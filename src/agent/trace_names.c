@@ -21,6 +21,12 @@ struct named {
     bool shares;    /* in a fault of all ranks */
 };
 
+static void note_name(struct ws_trace_question *asked, const char *name)
+{
+    asked->names =
+        ws_arena_printf(asked->arena, "%s|%s", asked->names, ws_cue_words(asked->arena, name) + 1);
+}
+
 static void implicate(struct ws_trace_question *asked, struct named *named,
                       const struct ws_finding *finding)
 {
@@ -118,6 +124,7 @@ static bool follow_numbers(struct ws_trace_question *asked)
         int64_t number = strtoll(*word + letters, &end, 10);
         if (follow && (*word)[letters] && !*end) {
             follow(asked, number);
+            note_name(asked, *word);
             any = true;
         }
     }
@@ -193,7 +200,10 @@ bool ws_trace_question_follow_names(struct ws_trace_question *asked)
             continue;
         bool host = follow_host(asked, word, like_host);
         is_hosts_name |= host && ws_has_cue(cues, "gpu|worker|rank|device");
-        any |= host || follow_region(asked, word);
+        if (host || follow_region(asked, word)) {
+            note_name(asked, word);
+            any = true;
+        }
     }
     return (!is_hosts_name && follow_numbers(asked)) || any;
 }

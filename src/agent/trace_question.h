@@ -10,6 +10,7 @@ struct ws_trace_question {
     const struct ws_report *report;
     const char *question;
     const char *words; /* of the question, as ws_has_cue takes them */
+    const char *names; /* cues for the ranks, hosts and regions that it names */
 
     struct ws_route route;
     struct ws_buf text;

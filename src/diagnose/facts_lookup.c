@@ -142,14 +142,14 @@ static void add_servers(struct ws_case *c, size_t wanted)
         return;
     const struct ws_servers *servers = ws_case_servers(c);
     struct ranked *order = WS_NEW(c->work, struct ranked, count);
-    double *samples = WS_NEW(c->work, double, count);
-    WS_EACH (sample, servers->samples) {
-        for (size_t i = 0; i < sample->stripes->count; i++) {
-            if (sample->stripes->servers[i]) {
-                order[sample->stripes->servers[i]->index].weight += sample->seconds;
-                samples[sample->stripes->servers[i]->index]++;
-            }
-        }
+    /* The files are those of the servers' loads, and a file's time is its own fact "io_time". */
+    WS_EACH (account, c->accounts) {
+        const struct ws_stripes *stripes = ws_account_stripes(account);
+        if (!stripes || account->stalled || ws_account_moved(account) <= 0)
+            continue;
+        for (size_t i = 0; i < stripes->count; i++)
+            if (stripes->servers[i])
+                order[stripes->servers[i]->index].weight += ws_parts_sum(account->wall_s);
     }
     for (size_t i = 0; i < count; i++)
         order[i].index = i;
@@ -159,14 +159,20 @@ static void add_servers(struct ws_case *c, size_t wanted)
         struct ws_chunk *chunk = ws_facts_chunk(c, WS_CHUNK_SERVER, name, "", "");
         ws_facts_add(c, chunk, "bytes", servers->loads[index].bytes, WS_UNIT_BYTES, name);
         ws_facts_add(c, chunk, "files", servers->loads[index].files, WS_UNIT_COUNT, name);
-        ws_facts_add(c, chunk, "mean_time_for_a_file", order[i].weight / samples[index],
-                     WS_UNIT_SECONDS, name);
+        ws_facts_add(c, chunk, "mean_time_for_a_file",
+                     order[i].weight / servers->loads[index].files, WS_UNIT_SECONDS, name);
         add_ids(c, chunk, c->job->servers.items[index]->number);
     }
 }
 
 void ws_facts_gather_lookups(struct ws_case *c, bool all)
 {
+    /* It is not a fact, since those are saved, passed on and shown to models. */
+    if (all && c->job->uid >= 0) {
+        int64_t *uid = WS_NEW(c->arena, int64_t, 1);
+        *uid = c->job->uid;
+        c->report->job.uid = uid;
+    }
     add_files(c, all ? SIZE_MAX : KEPT_FILES);
     add_ranks(c, all ? SIZE_MAX : KEPT_RANKS);
     add_servers(c, all ? SIZE_MAX : KEPT_SERVERS);

@@ -33,6 +33,7 @@ enum { WS_REPORT_SCHEMA = 1 };
 struct ws_job_summary {
     const char *exe;
     int64_t jobid;
+    const int64_t *uid; /* NULL unless all facts were asked for; it is not saved */
     int64_t start_time; /* Unix time; 0 if unknown */
     double nprocs;
     double runtime_s;

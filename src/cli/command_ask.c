@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "cli/analysis.h"
 #include "cli/console.h"
+#include "cli/job_lookup.h"
 #include "cli/output.h"
 #include "cli/prompt.h"
 #include "render/answer_json.h"
@@ -114,9 +115,32 @@ static enum ws_status converse(struct session *session, struct ws_error *err)
 static const char *question_of(const struct ws_invocation *call)
 {
     struct ws_buf question = {0};
-    for (size_t i = 1; i < call->operands.count; i++)
-        ws_buf_printf(&question, "%s%s", i > 1 ? " " : "", call->operands.items[i]);
-    return call->operands.count > 1 ? ws_buf_finish(&question, call->arena) : NULL;
+    size_t first = call->job ? 0 : 1;
+    for (size_t i = first; i < call->operands.count; i++)
+        ws_buf_printf(&question, "%s%s", i > first ? " " : "", call->operands.items[i]);
+    return call->operands.count > first ? ws_buf_finish(&question, call->arena) : NULL;
+}
+
+static enum ws_status load_job(struct ws_analysis *analysis, struct ws_report *report,
+                               struct ws_error *err)
+{
+    const struct ws_invocation *call = analysis->call;
+    struct ws_invocation search = *call;
+    search.operands = (struct ws_strings){0};
+    struct ws_found_logs found;
+    struct ws_reports reports;
+    if (ws_job_lookup(&search, &found, err) != WS_OK ||
+        ws_analysis_run(analysis, call->arena, found.logs.items, found.logs.count, &reports, err) !=
+            WS_OK)
+        return err->status;
+    if (reports.count > 1)
+        return ws_fail(err, WS_EUSAGE,
+                       "job %s has the logs of %zu separate runs; name one, such as %s, which lost "
+                       "the most time",
+                       call->job, reports.count, ws_report_name(call->arena, reports.items));
+    *report = reports.items[0];
+    ws_found_logs_warn(&found, call, report);
+    return WS_OK;
 }
 
 static enum ws_status load_report(struct ws_analysis *analysis, const struct ws_report **out,
@@ -126,9 +150,12 @@ static enum ws_status load_report(struct ws_analysis *analysis, const struct ws_
     struct ws_report *report = WS_NEW(call->arena, struct ws_report, 1);
     analysis->all_facts = true;
     analysis->reviews = false;
-    if (ws_analysis_load_one(analysis, call->arena, call->operands.items[0],
-                             "diagnose detect probe", report, err) != WS_OK)
-        return err->status;
+    enum ws_status status =
+        call->job ? load_job(analysis, report, err)
+                  : ws_analysis_load_one(analysis, call->arena, call->operands.items[0],
+                                         "diagnose detect probe", report, err);
+    if (status != WS_OK)
+        return status;
     *out = report;
     WS_EACH (warning, report->warnings)
         ws_console_warning(call, *warning);
@@ -163,11 +190,17 @@ static enum ws_status hold_session(struct ws_analysis *analysis, const char *que
 
 static enum ws_status run(struct ws_invocation *call, struct ws_error *err)
 {
+    struct ws_found_logs unused;
+    if (!call->job && call->operands.count == 0)
+        return ws_fail(err, WS_EUSAGE, "ask needs LOG [QUESTION], or --job ID [QUESTION]");
+    /* This refuses the options that only go with --job. */
+    if (!call->job && ws_job_lookup(call, &unused, err) != WS_OK)
+        return err->status;
     const char *question = question_of(call);
     if (question && (!question[strspn(question, " \t\r\n")] || strlen(question) > LONGEST_QUESTION))
         return ws_fail(err, WS_EUSAGE, "the question must hold some words, and at most %d bytes",
                        LONGEST_QUESTION);
-    if (!question && strcmp(call->operands.items[0], "-") == 0)
+    if (!question && !call->job && strcmp(call->operands.items[0], "-") == 0)
         return ws_fail(err, WS_EUSAGE,
                        "with the log on standard input, the question must be on the command line");
     if (!question && call->format == WS_FORMAT_HTML)
@@ -190,15 +223,16 @@ const struct ws_command ws_command_ask = {
         "Answers a question about a job, with the facts and sources behind the answer.\n"
         "Without a QUESTION it takes one from each line of standard input.\n\n"
         "LOG is anything that diagnose or detect reads, or a JSON report saved by them or\n"
-        "by probe. No model is needed. With one, each of its sentences is checked against\n"
-        "the facts before it is shown.\n",
+        "by probe. With --job there is no LOG, and every operand is part of the question.\n"
+        "No model is needed. With one, each of its sentences is checked against the facts\n"
+        "before it is shown.\n",
     .examples = "  whyslow ask job.darshan \"Why is my collective I/O slow?\"\n"
                 "  whyslow ask report.json which file is the slowest\n"
+                "  whyslow ask --job 12345 \"What should I fix first?\"\n"
                 "  whyslow ask profiles/ \"Is rank 3 slow?\"\n"
                 "  whyslow ask --model qwen2.5 --model-url http://localhost:8080/v1 job.darshan\n",
     .takes = WS_TAKES_OUTPUT | WS_TAKES_FORMAT | WS_TAKES_THREADS | WS_TAKES_CONFIG |
-             WS_TAKES_STORAGE | WS_TAKES_MODEL | WS_TAKES_REASONING,
-    .least_operands = 1,
+             WS_TAKES_STORAGE | WS_TAKES_MODEL | WS_TAKES_REASONING | WS_TAKES_JOB,
     .most_operands = SIZE_MAX,
     .run = run,
 };

@@ -7,10 +7,18 @@
 
 #include "base/arena.h"
 
+enum ws_prompt_encoding {
+    WS_PROMPT_UNKNOWN,
+    WS_PROMPT_BYTES,
+    WS_PROMPT_UTF16_LE,
+    WS_PROMPT_UTF16_BE
+};
+
 /* Start with {0}. */
 struct ws_prompt {
     bool started;
     bool at_terminal;
+    enum ws_prompt_encoding encoding;
     char *(*read_line)(const char *prompt); /* libedit's; NULL if it is not installed */
     int (*add_history)(const char *line);
     struct ws_error failure; /* why the input ended, if its status is not WS_OK */

@@ -1,0 +1,159 @@
+"""`ask` gives a direct answer only to the question that was asked, and reads any way of asking."""
+
+import json
+import re
+import select
+import shutil
+import subprocess
+
+import pytest
+
+from conftest import BINARY, ROOT, clean_environment, run
+from standin import StandIn
+
+EXAMPLES = ROOT / "examples"
+SMALL = EXAMPLES / "small-writes.darshan"
+SERVER = EXAMPLES / "slow-server.darshan"
+GPU = EXAMPLES / "slow-gpu"
+PROBE = EXAMPLES / "probe.json"
+LINK = ROOT / "bench" / "suite" / "traces" / "halo-slow-link.tar.xz"
+NEAREST = "whyslow has no answer to exactly that."
+BAD_OST = "examples/sample-badost.darshan"
+IMBALANCED = "imbalanced_io/imbalanced-io.darshan"
+
+
+def ask(*args, **options):
+    return json.loads(run("ask", "--format=json", *args, **options).stdout)
+
+
+def direct(*args):
+    answer = ask(*args)
+    assert answer["answerable"], answer["answer"]
+    return answer["answer"]
+
+
+@pytest.mark.parametrize(
+    ("path", "plain", "qualified"),
+    [
+        (SERVER, "What is the bandwidth?", "What is the peak bandwidth?"),
+        (SMALL, "How many writes?", "How many writes per second?"),
+        (SMALL, "How long did the writes take?", "How long does a write take?"),
+        (SMALL, "How much data was written?", "How much data did each rank write?"),
+        (SMALL, "How much time is I/O?", "How much time is not I/O?"),
+        (SMALL, "What is the mean write size?", "What is the median write size?"),
+        (SMALL, "How long did rank 0 take?", "How long did rank 0 compute?"),
+        (SERVER, "How many OSTs were used?", "How many OSTs were healthy?"),
+        (SERVER, "How many ranks were affected?", "How many ranks were not affected?"),
+        (SERVER, "How many files are affected?", "How many files are on the slow OST?"),
+        (SERVER, "Is reading a problem?", "Did it read anything?"),
+        (GPU, "How long is a step?", "How long did the first step take?"),
+        (GPU, "Which rank is affected?", "Which rank is the least affected?"),
+        (GPU, "How many GPUs are there?", "How many GPUs are affected?"),
+        (PROBE, "How long does a 70B checkpoint take?", "How long does a 7B checkpoint take?"),
+        (PROBE, "What is the read bandwidth?", "What is the peak read bandwidth?"),
+    ],
+)
+def test_a_word_that_is_not_accounted_for_is_owned_up_to(path, plain, qualified):
+    assert NEAREST not in direct(path, plain)
+    answer = ask(path, qualified)
+    assert not answer["answerable"]
+    assert answer["answer"].startswith(NEAREST)
+
+
+@pytest.mark.parametrize(
+    ("log", "question", "start"),
+    [
+        (BAD_OST, "How many OSTs are slow?", "1 OST was"),
+        (BAD_OST, "How many ranks were affected?", "85 of the 2,048 ranks"),
+        (BAD_OST, "Which file is the smallest?", r"By bytes .*posix1m2\.in has the least"),
+        (BAD_OST, "Which OST has the most files?", r"By files, OST \d+ has the most: 86\. It ties"),
+        (BAD_OST, "Is the load balanced across ranks?", "A slow storage server"),
+        ("dlio_logs", "How long does start-up take?", ".* not read until 99.1 s"),
+        ("dlio_logs", "When does it start reading?", ".* not read until 99.1 s"),
+        ("dlio_logs", "How big is the dataset?", "23.5 GiB"),
+        (IMBALANCED, "How much data was written in total?", "The log does not .* least 74.1 GiB"),
+        (IMBALANCED, "Who ran this job?", "The job ran under user id 534865696"),
+        (IMBALANCED, "Is OST 29 broken?", "No finding says .* for a file 664 s"),
+        (IMBALANCED, "Which file is the slowest?", "[^:]*: io time 664 s"),
+    ],
+)
+def test_public_logs(public, log, question, start):
+    assert re.match(start, direct(public / "logs" / log, question))
+
+
+def test_the_least_needs_the_facts_of_all(tmp_path):
+    question = "Which file is the smallest?"
+    assert "has the least" in direct(SERVER, question)
+    run("diagnose", "-o", tmp_path / "saved.json", SERVER)
+    assert not ask(tmp_path / "saved.json", question)["answerable"]
+
+
+def test_what_to_choose_is_answered_from_a_fix():
+    assert "num_workers=8" in direct(EXAMPLES / "training", "How many workers should I use?")
+    assert not ask(SMALL, "How many workers should I use?")["answerable"]
+
+
+def test_a_passage_on_something_else_is_not_quoted():
+    assert ask(SMALL, "What is the group id?")["citations"] == []
+
+
+def test_the_user_id_goes_to_no_model_and_no_saved_report(public):
+    log = public / "logs" / IMBALANCED
+    questions = "What is the user id?\nWhy is it slow?\n"
+    with StandIn(lambda request: {"claims": []} if request.schema else "It is slow.") as server:
+        assert "534865696" in run("ask", *server.options, log, stdin=questions).stdout
+    sent = json.dumps([request.body for request in server.chats])
+    assert "run_time" in sent
+    assert "534865696" not in sent + run("diagnose", "--format=json", log).stdout
+
+
+def test_a_cost_is_the_share_that_detect_gives():
+    share = re.search(r"\((\d+%)\)", run("detect", LINK).stdout)[1]
+    assert f", {share} of the run" in direct(LINK, "what did it cost")
+
+
+def test_a_probe_tells_its_targets_and_rates():
+    answers = json.loads(PROBE.read_text())["answers"]
+    missed = sum(answer["missed"] for answer in answers)
+    assert direct(PROBE, "Are the targets met").startswith(f"It misses {missed} of")
+    assert direct(PROBE, "What is the write bandwidth?").startswith("In checkpoint-write: ")
+    assert "checkpoint it is" not in direct(PROBE, "How long does a checkpoint take?")
+
+
+QUESTIONS = ["How many files?", "Why is it slow? é\U0001f40c"]
+SAVED = [
+    ("utf-8", "", "\r"),
+    ("utf-8", "\ufeff", "\r\n"),
+    ("utf-16-le", "\ufeff", "\r\n"),
+    ("utf-16-be", "\ufeff", "\n"),
+    ("utf-16-le", "", "\r"),
+    ("utf-16-be", "", "\r\n"),
+]
+
+
+@pytest.mark.parametrize(("encoding", "mark", "end"), SAVED)
+def test_each_line_is_answered_as_it_arrives_however_it_was_saved(encoding, mark, end):
+    with subprocess.Popen(
+        [BINARY, "ask", "--format=json", SMALL],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env=clean_environment(),
+    ) as process:
+        for start, question in zip((mark, ""), QUESTIONS):
+            process.stdin.write((start + question + end).encode(encoding))
+            process.stdin.flush()
+            assert select.select([process.stdout], [], [], 60)[0]
+            assert json.loads(process.stdout.readline())["question"] == question
+        assert process.communicate()[0] == b""
+    assert process.returncode == 0
+
+
+def test_a_job_is_found_by_its_id(tmp_path):
+    shutil.copy(SMALL, tmp_path / "ada_ior_id16432-77_3-9-51234-8214406327519034411_1.darshan")
+    env = {"DARSHAN_LOGPATH": str(tmp_path)}
+    expected = ask(SMALL, "how many files")
+    assert ask("--job", "16432", "how", "many", "files", env=env) == expected
+    assert ask("--job", "16432", stdin="how many files\n", env=env) == expected
+    assert "999" in run("ask", "--job", "999", "why", env=env, status=3).stderr
+    assert "--job ID" in run("ask", status=2).stderr
+    assert "without --job" in run("ask", "--job-user", "0", SMALL, "why", status=2).stderr

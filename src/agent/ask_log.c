@@ -141,6 +141,11 @@ static void tell_lookups(struct asked *asked)
     tell_findings(asked);
 }
 
+static bool lacks_mpiio(const struct ws_route *route)
+{
+    return !route->has_evidence && strcmp(route->subject, "MPI-IO") == 0;
+}
+
 /* Whether the findings on the route's subject, or their absence, are what was asked for. */
 static bool is_judged(const struct asked *asked)
 {
@@ -155,8 +160,8 @@ static bool is_judged(const struct asked *asked)
     if (route->subject && route->findings.count == 0 &&
         (ws_advice_is_wanted(asked->words) || ws_has_cue(asked->words, "which |who |where ")))
         return false;
-    /* Nor does it say whether the job did the thing at all, unless there is no trace of it. */
-    if (route->subject && route->has_evidence && !ws_wording_wants_judgement(asked->words) &&
+    /* Nor does it say whether the job did the thing at all, as the lack of MPI-IO does. */
+    if (route->subject && !lacks_mpiio(route) && !ws_wording_wants_judgement(asked->words) &&
         (route->findings.count == 0 || ws_has_cue(asked->words, "did |does ")))
         return false;
     return !ws_wording_wants_value(asked->words) &&
@@ -175,7 +180,7 @@ static void tell_topic(struct asked *asked)
         TELL("The log cannot answer that: it lacks what is needed to check %s. What it does show: "
              "%s",
              route->subject, verdict);
-    } else if (!route->has_evidence && strcmp(route->subject, "MPI-IO") == 0) {
+    } else if (lacks_mpiio(route)) {
         TELL("The log records no MPI-IO call by this job, collective or not. What it does show: %s",
              verdict);
     } else if (route->inexact && route->intent == WS_ASKS_FIGURE && route->has_evidence) {

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/numbers.h"
 #include "agent/cost.h"
+#include "base/numbers.h"
 #include "base/text.h"
 
 /* Figures and identifiers make for short tokens. */

@@ -41,9 +41,15 @@ static void take_job(sqlite3_context *context, int count, sqlite3_value **values
 {
     (void)count;
     struct ws_census *census = sqlite3_user_data(context);
+    /* SQLite trusts its pages, so a damaged one can give any id. All that follows needs order. */
+    int64_t id = sqlite3_value_int64(values[0]);
+    if (id < 0 || (census->jobs.count > 0 && id <= census->jobs.items[census->jobs.count - 1].id)) {
+        sqlite3_result_error(context, "its jobs are out of order", -1);
+        return;
+    }
     const void *servers = sqlite3_value_blob(values[11]);
     struct ws_census_job job = {
-        .id = sqlite3_value_int64(values[0]),
+        .id = id,
         .user = name_of(census, &census->users, values[1]),
         .program = name_of(census, &census->programs, values[2]),
         .mount = name_of(census, &census->mounts, values[3]),

@@ -62,12 +62,10 @@ static bool is_problem(const struct ws_finding *finding)
     return finding && finding->severity >= WS_LOW;
 }
 
-static bool could_check(const struct ws_report *report, const char *id)
+static bool could_check(const struct ws_report *report, const struct ws_finding *finding)
 {
-    WS_EACH (unchecked, report->unchecked)
-        if (strcmp(*unchecked, id) == 0)
-            return false;
-    return true;
+    return !ws_strings_hold(&report->unchecked, finding->id) &&
+           (!finding->location || !report->detection || ws_culprits_were_traced(report, finding));
 }
 
 static double likeness(const void *context, size_t left, size_t right)
@@ -103,7 +101,7 @@ static void sort_old_problem(struct ws_arena *arena, struct ws_comparison *compa
         change.trend = trend_between(comparison, before, after);
         if (is_problem(after) || change.trend != WS_BETTER)
             list = &comparison->remaining;
-    } else if (!could_check(comparison->after, before->id)) {
+    } else if (!could_check(comparison->after, before)) {
         change.trend = WS_TREND_UNKNOWN;
         list = &comparison->undecided;
     }
@@ -116,8 +114,8 @@ static void sort_new_problem(struct ws_arena *arena, struct ws_comparison *compa
     if (is_problem(before))
         return;
     enum ws_trend trend = before ? trend_between(comparison, before, after)
-                          : could_check(comparison->before, after->id) ? WS_WORSE
-                                                                       : WS_TREND_UNKNOWN;
+                          : could_check(comparison->before, after) ? WS_WORSE
+                                                                   : WS_TREND_UNKNOWN;
     *WS_PUSH(arena, &comparison->added) =
         (struct ws_change){after->id, before, after, trend, name_of(arena, after)};
 }

@@ -72,6 +72,10 @@ enum ws_status ws_compare_check(const struct ws_report *before, const char *befo
 /* comparison_traces.c: above 0 if two findings of detect with one id are the same fault. */
 double ws_faults_likeness(const struct ws_finding *before, const struct ws_finding *after);
 
+/* comparison_traces.c: whether a report of detect is known to cover the ranks that a finding of
+ * another one blames. */
+bool ws_culprits_were_traced(const struct ws_report *report, const struct ws_finding *finding);
+
 /* comparison_traces.c: by the mean step if both have one, else by the typical step. */
 struct ws_pace ws_pace_between(const struct ws_detection *before, const struct ws_detection *after);
 

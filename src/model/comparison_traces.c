@@ -41,6 +41,20 @@ double ws_faults_likeness(const struct ws_finding *before, const struct ws_findi
     return before->ranks.count + after->ranks.count > 0 ? overlap : 1;
 }
 
+bool ws_culprits_were_traced(const struct ws_report *report, const struct ws_finding *finding)
+{
+    if (!report->job.partial)
+        return true;
+    WS_EACH (rank, finding->ranks) {
+        bool traced = false;
+        WS_EACH (each, report->detection->worst)
+            traced |= each->rank == (double)*rank;
+        if (!traced)
+            return false;
+    }
+    return true;
+}
+
 /* From the first column of the heat map that is past the warm-up. Unlike the typical step, this
  * shows a fault that lasted a few steps. */
 static double mean_step_s(const struct ws_detection *detection)

@@ -176,7 +176,7 @@ static const char *symptom_of(const struct ws_reporter *reporter, const struct w
                 ? WS_REPORTER_SAY(reporter, ", mostly in %s",
                                   ws_region_short_name(reporter->arena, finding->location->region))
                 : "");
-    else if (anomaly->shape == WS_SHAPE_SPIKES || isnan(fault->ratio))
+    else if (anomaly->shape == WS_SHAPE_SPIKES || !isfinite(fault->ratio))
         text =
             WS_REPORTER_SAY(reporter, "On %s, %s took %s more than usual%s, %s.", who, what,
                             ws_seconds(excess_s).text,
@@ -203,6 +203,14 @@ static const char *symptom_of(const struct ws_reporter *reporter, const struct w
                            text, ws_seconds(fault->blamed_s / (double)others).text);
 }
 
+static void suggest_diagnosis(const struct ws_reporter *reporter, struct ws_finding *finding)
+{
+    const struct ws_timeline *timeline = reporter->timeline;
+    const char *log = timeline->file_names[timeline->workers.items[0].digest->file];
+    ws_strings_add(reporter->arena, &finding->commands, "whyslow diagnose %s",
+                   ws_text_shell_word(reporter->arena, log));
+}
+
 static void suggest_for_hardware(const struct ws_reporter *reporter, const struct ws_fault *fault,
                                  struct ws_finding *finding)
 {
@@ -219,11 +227,7 @@ static void suggest_for_hardware(const struct ws_reporter *reporter, const struc
     } else if (fault->kind == WS_SLOW_LINK) {
         ws_strings_add(arena, commands, "ssh %s ibstat", host);
     } else if (fault->kind == WS_SLOW_SERVER) {
-        ws_strings_add(
-            arena, commands, "whyslow diagnose %s",
-            ws_text_shell_word(
-                arena,
-                reporter->timeline->file_names[reporter->timeline->workers.items[0].digest->file]));
+        suggest_diagnosis(reporter, finding);
     } else {
         ws_strings_add(arena, commands, "ssh %s top -b -n 1", host);
     }
@@ -237,11 +241,16 @@ static void suggest(const struct ws_reporter *reporter, const struct ws_fault *f
                     struct ws_finding *finding)
 {
     struct ws_strings *commands = &finding->commands;
-    bool is_pytorch = reporter->timeline->workers.items[0].digest->traits.pytorch;
+    const struct ws_trace_traits *traits = &reporter->timeline->workers.items[0].digest->traits;
+    bool is_pytorch = traits->pytorch;
     if (is_pytorch)
         *WS_PUSH(reporter->arena, &finding->setting) = "python";
     if (ws_fault_is_hardware(fault)) {
         suggest_for_hardware(reporter, fault, finding);
+    } else if (fault->kind == WS_IO_STALL && traits->only_io) {
+        finding->fix = "See whether the requests are at fault. If they are sound, overlap them "
+                       "with computing, or move less data.";
+        suggest_diagnosis(reporter, finding);
     } else if (fault->kind == WS_IO_STALL) {
         if (is_pytorch)
             *WS_PUSH(reporter->arena, commands) =

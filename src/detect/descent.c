@@ -26,15 +26,6 @@ static void add(const struct ws_reporter *reporter, struct ws_descent *descent, 
                                  others > 0 ? others_excess_s : NAN};
 }
 
-static double transfer_s(const struct ws_timeline *timeline, const struct ws_fault *fault,
-                         size_t worker)
-{
-    double sum_s = 0;
-    for (size_t step = fault->anomaly.from; step < fault->anomaly.to; step++)
-        sum_s += ws_uses_at(timeline, worker, step)[WS_USE_TRANSFER];
-    return sum_s;
-}
-
 static double mean_of(const double *excess_s, const struct ws_indexes *workers)
 {
     double sum_s = 0;
@@ -88,6 +79,24 @@ static void add_stream(const struct ws_reporter *reporter, const struct ws_fault
             0);
 }
 
+/* A transfer's time is spent at both ends, so the ranks' own times would not single one out. */
+static void descend_to_link(const struct ws_reporter *reporter, const struct ws_fault *fault,
+                            struct ws_descent *descent)
+{
+    const struct ws_worker *first = &reporter->timeline->workers.items[fault->workers.items[0]];
+    double excess_s = ws_fault_excess_s(fault);
+    add(reporter, descent, "job", ws_plural(reporter->report->detection->ranks, "rank").text,
+        excess_s, 0, 0);
+    if (fault->in_doubt || fault->workers.count == reporter->timeline->workers.count)
+        return;
+    if (first->host != WS_NOWHERE)
+        add(reporter, descent, "host", ws_reporter_host_name(reporter, first->host), excess_s, 0,
+            0);
+    if (fault->workers.count == 1)
+        add(reporter, descent, "rank", WS_REPORTER_SAY(reporter, "%" PRId64, first->rank), excess_s,
+            0, 0);
+}
+
 static void descend_hardware(const struct ws_reporter *reporter, const struct ws_fault *fault,
                              struct ws_descent *descent)
 {
@@ -96,9 +105,7 @@ static void descend_hardware(const struct ws_reporter *reporter, const struct ws
     double *excess_s = WS_NEW(reporter->inquiry->arena, double, count);
     double sum_s = 0;
     for (size_t i = 0; i < count; i++)
-        sum_s += excess_s[i] = fault->profile.excess_s
-                                   ? ws_fault_excess_of(reporter->inquiry, fault, i)
-                                   : transfer_s(timeline, fault, i);
+        sum_s += excess_s[i] = ws_fault_excess_of(reporter->inquiry, fault, i);
     size_t worst = fault->workers.items[0];
     WS_EACH (worker, fault->workers)
         worst = excess_s[*worker] > excess_s[worst] ? *worker : worst;
@@ -118,7 +125,7 @@ static void descend_hardware(const struct ws_reporter *reporter, const struct ws
     }
     add(reporter, descent, "rank", WS_REPORTER_SAY(reporter, "%" PRId64, culprit->rank),
         excess_s[worst], others, others_s);
-    if (!ws_has_device(culprit) || !fault->profile.excess_s)
+    if (!ws_has_device(culprit))
         return;
     add(reporter, descent, "device", WS_REPORTER_SAY(reporter, "%" PRId64, culprit->digest->device),
         excess_s[worst], 0, 0);
@@ -195,7 +202,9 @@ static void descend_software(const struct ws_reporter *reporter, const struct ws
 void ws_reporter_descent(const struct ws_reporter *reporter, const struct ws_fault *fault,
                          struct ws_location *location)
 {
-    if (fault->kind != WS_SLOW_SERVER)
+    if (fault->kind == WS_SLOW_LINK)
+        descend_to_link(reporter, fault, &location->hardware);
+    else if (fault->kind != WS_SLOW_SERVER)
         descend_hardware(reporter, fault, &location->hardware);
     descend_software(reporter, fault, location);
 }

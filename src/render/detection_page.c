@@ -133,7 +133,10 @@ static void write_heat(struct ws_page *page, const struct ws_report *report)
     ws_page_heading(page, WS_TONE_PLAIN, "Own work beyond the usual, by rank and time");
     ws_page_paragraph(
         page,
-        "Of a step: . under 5%%, : 5%%, + 10%%, * 20%%, # 40%% or more; blank is not judged.");
+        "Of a step: . under 5%%, : 5%%, + 10%%, * 20%%, # 40%% or more; blank is not judged.%s",
+        ws_report_find(report, "slow-link")
+            ? " Transfers are not own work, so a slow link does not show here."
+            : "");
     ws_page_code(page, &lines);
 }
 

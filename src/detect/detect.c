@@ -162,48 +162,6 @@ static void conclude(const struct ws_reporter *reporter)
                      : "");
 }
 
-static void add_exhibit(const struct ws_reporter *reporter, size_t index, bool culprit,
-                        struct ws_exhibits *exhibits)
-{
-    const struct ws_worker *worker = &reporter->timeline->workers.items[index];
-    WS_EACH (part, worker->parts)
-        *WS_PUSH(reporter->arena, exhibits) =
-            (struct ws_exhibit){(*part)->file, (*part)->process, worker->rank,
-                                reporter->timeline->origin_ns -
-                                    (int64_t)(1e9 * fmax(-1e9, fmin(worker->clock_offset_s, 4e9))),
-                                culprit};
-}
-
-/* The worst of the culprits, and of its peers the one that is closest to the usual. */
-static void choose_exhibits(const struct ws_reporter *reporter, struct ws_exhibits *exhibits)
-{
-    const struct ws_timeline *timeline = reporter->timeline;
-    const struct ws_faults *faults = &reporter->inquiry->faults;
-    double *excess_s = WS_NEW(reporter->inquiry->arena, double, timeline->workers.count);
-    for (size_t cell = 0; cell < timeline->workers.count * timeline->steps; cell++)
-        excess_s[cell / timeline->steps] +=
-            fmax(ws_excess_s(timeline, cell / timeline->steps, cell % timeline->steps), 0);
-    size_t culprit = faults->count ? faults->items[0].workers.items[0] : 0;
-    if (faults->count > 0)
-        WS_EACH (worker, faults->items[0].workers)
-            culprit = excess_s[*worker] > excess_s[culprit] ? *worker : culprit;
-    add_exhibit(reporter, culprit, ws_report_reaches(reporter->report, WS_LOW), exhibits);
-    WS_EACH (fault, *faults)
-        WS_EACH (worker, fault->workers)
-            excess_s[*worker] += timeline->run_s;
-    size_t peer = WS_NOWHERE;
-    for (size_t i = 0; i < timeline->workers.count; i++) {
-        excess_s[i] += timeline->workers.items[i].role == timeline->workers.items[culprit].role
-                           ? 0
-                           : timeline->run_s / 2;
-        if (timeline->workers.items[i].rank != timeline->workers.items[culprit].rank &&
-            (peer == WS_NOWHERE || excess_s[i] < excess_s[peer]))
-            peer = i;
-    }
-    if (peer != WS_NOWHERE)
-        add_exhibit(reporter, peer, false, exhibits);
-}
-
 enum ws_status ws_detect(struct ws_arena *arena, const struct ws_digests *digests,
                          const struct ws_detect_options *options, struct ws_report *report,
                          struct ws_exhibits *exhibits, struct ws_error *err)
@@ -242,7 +200,7 @@ enum ws_status ws_detect(struct ws_arena *arena, const struct ws_digests *digest
         conclude(&reporter);
         if (options->views)
             ws_reporter_views(&reporter);
-        choose_exhibits(&reporter, exhibits);
+        ws_reporter_exhibits(&reporter, exhibits);
     }
     ws_arena_free(&work);
     return status;

@@ -16,6 +16,9 @@ struct ws_reporter {
 /* Formats a string in the report's arena. */
 #define WS_REPORTER_SAY(reporter, ...) ws_arena_printf((reporter)->arena, __VA_ARGS__)
 
+/* exhibits.c: a culprit of each of the worst findings, and a healthy peer of the first. */
+void ws_reporter_exhibits(const struct ws_reporter *reporter, struct ws_exhibits *exhibits);
+
 /* wording.c: a finding, with all but its place in the two hierarchies. */
 struct ws_finding ws_reporter_fault(const struct ws_reporter *reporter,
                                     const struct ws_fault *fault);

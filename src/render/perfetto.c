@@ -38,12 +38,12 @@ static void label(struct ws_perfetto *perfetto, const char *what, int64_t proces
 }
 
 static void add_findings(struct ws_perfetto *perfetto, struct ws_arena *arena,
-                         const struct ws_report *report, int64_t rank)
+                         const struct ws_report *report, int64_t rank, size_t first_track)
 {
     WS_EACH (finding, report->findings) {
         if (!ws_finding_names_rank(finding, rank))
             continue;
-        size_t track = FINDINGS_TRACK + (size_t)(finding - report->findings.items);
+        size_t track = first_track + FINDINGS_TRACK + (size_t)(finding - report->findings.items);
         label(perfetto, "\"thread_name\"", rank + 1, track, "\"whyslow\"");
         begin(perfetto, 'X', quoted(arena, finding->id), rank + 1, track);
         ws_buf_printf(
@@ -76,7 +76,7 @@ void ws_perfetto_add(struct ws_perfetto *perfetto, const struct ws_report *repor
               quoted(&arena, name));
     }
     if (exhibit->culprit)
-        add_findings(perfetto, &arena, report, exhibit->rank);
+        add_findings(perfetto, &arena, report, exhibit->rank, first);
     const char **names = WS_NEW(&arena, const char *, trace->names.count);
     for (size_t i = 0; i < trace->names.count; i++)
         names[i] = quoted(&arena, *trace->names.items[i] ? trace->names.items[i] : "(the process)");

@@ -7,6 +7,8 @@
 #include "base/guard.h"
 #include "base/text.h"
 #include "read/darshan/log.h"
+#include "read/trace/formats.h"
+#include "render/perfetto.h"
 
 static bool is_same(const struct stat *one, const struct stat *other)
 {
@@ -58,6 +60,20 @@ static bool is_binary(const struct ws_stream *stream)
     return ws_stream_plain_file(stream) < 0 || memchr(head, 0, size < LOOKED_AT ? size : LOOKED_AT);
 }
 
+/* In "-o *.json" the name was forgotten, and the first input is taken for it. Only what dump and
+ * --annotate write is both a result and an input. */
+static const char *objection_to_content(const struct ws_invocation *call,
+                                        const struct ws_stream *stream)
+{
+    size_t size;
+    const unsigned char *head = ws_stream_head(stream, &size);
+    if (is_binary(stream))
+        return "it is not text";
+    if (ws_darshan_recognise(stream))
+        return call->command == &ws_command_dump ? NULL : "it is a log";
+    return ws_trace_format_of(stream) && !ws_perfetto_wrote(head, size) ? "it is a trace" : NULL;
+}
+
 /* NULL if nothing speaks against replacing the file, which exists. */
 static const char *objection_to(const struct ws_invocation *call, const char *path,
                                 const struct stat *file)
@@ -65,19 +81,13 @@ static const char *objection_to(const struct ws_invocation *call, const char *pa
     struct stat input;
     bool is_input =
         ws_guard_was_read(file) || (fstat(STDIN_FILENO, &input) == 0 && is_same(&input, file));
-    bool has_folder = false;
-    WS_EACH (operand, call->operands) {
-        bool exists = stat(*operand, &input) == 0;
-        has_folder |= exists && S_ISDIR(input.st_mode);
-        is_input |= exists && is_same(&input, file);
-    }
+    WS_EACH (operand, call->operands)
+        is_input |= stat(*operand, &input) == 0 && is_same(&input, file);
     struct ws_stream *stream = NULL;
     struct ws_error ignored;
     const char *objection = is_input ? "it is an input" : NULL;
     if (!is_input && ws_stream_open(path, &stream, &ignored) == WS_OK)
-        objection = is_binary(stream)                            ? "it is not text"
-                    : has_folder && ws_darshan_recognise(stream) ? "it is a log"
-                                                                 : NULL;
+        objection = objection_to_content(call, stream);
     ws_stream_close(stream);
     return objection;
 }

@@ -1,8 +1,11 @@
 #include "render/perfetto.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "render/json.h"
+
+#define START "{\"otherData\":{\"writer\":\"whyslow\"},\"displayTimeUnit\":\"ms\",\"traceEvents\":["
 
 enum { CHUNK = 256 << 10, FINDINGS_TRACK = WS_MOST_TRACKS + 1 };
 
@@ -26,8 +29,7 @@ static void begin(struct ws_perfetto *perfetto, char phase, const char *name, in
         ws_buf_clear(&perfetto->text);
     }
     ws_buf_printf(&perfetto->text, "%s{\"ph\":\"%c\",\"name\":%s,\"pid\":%" PRId64 ",\"tid\":%zu",
-                  perfetto->events++ ? ",\n" : "{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n",
-                  phase, name, process, track);
+                  perfetto->events++ ? ",\n" : START "\n", phase, name, process, track);
 }
 
 static void label(struct ws_perfetto *perfetto, const char *what, int64_t process, size_t track,
@@ -92,7 +94,12 @@ void ws_perfetto_add(struct ws_perfetto *perfetto, const struct ws_report *repor
 
 void ws_perfetto_finish(struct ws_perfetto *perfetto)
 {
-    ws_buf_puts(&perfetto->text, perfetto->events ? "\n]}\n" : "{\"traceEvents\":[]}\n");
+    ws_buf_puts(&perfetto->text, perfetto->events ? "\n]}\n" : START "]}\n");
     perfetto->write(perfetto->context, perfetto->text.data, perfetto->text.length);
     ws_buf_free(&perfetto->text);
+}
+
+bool ws_perfetto_wrote(const unsigned char *head, size_t size)
+{
+    return size >= strlen(START) && memcmp(head, START, strlen(START)) == 0;
 }

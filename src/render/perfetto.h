@@ -20,4 +20,7 @@ void ws_perfetto_add(struct ws_perfetto *perfetto, const struct ws_report *repor
 /* Ends the document, and releases all. */
 void ws_perfetto_finish(struct ws_perfetto *perfetto);
 
+/* Whether a file that starts with these bytes is one of these documents. */
+bool ws_perfetto_wrote(const unsigned char *head, size_t size);
+
 #endif

@@ -26,15 +26,13 @@ enum ws_option_set {
     WS_TAKES_FAIL_ON = 1 << 2,
     WS_TAKES_THREADS = 1 << 3,
     WS_TAKES_CONFIG = 1 << 4,
-    WS_TAKES_DXT = 1 << 5,
-    WS_TAKES_MODEL = 1 << 6,     /* --model and its like */
-    WS_TAKES_REASONING = 1 << 7, /* --explain, --dry-run */
-    WS_TAKES_KB = 1 << 8,        /* --site and its like */
-    WS_TAKES_STORAGE = 1 << 9,
-    WS_TAKES_JOB = 1 << 10, /* --job and its like */
-    WS_TAKES_DATABASE = 1 << 11,
-    WS_TAKES_EXPORTS = 1 << 12, /* the formats from CSV on */
-    WS_TAKES_BRIEF = 1 << 13,
+    WS_TAKES_MODEL = 1 << 5,     /* --model and its like */
+    WS_TAKES_REASONING = 1 << 6, /* --explain, --dry-run */
+    WS_TAKES_STORAGE = 1 << 7,
+    WS_TAKES_JOB = 1 << 8, /* --job and its like */
+    WS_TAKES_DATABASE = 1 << 9,
+    WS_TAKES_EXPORTS = 1 << 10, /* the formats from CSV on */
+    WS_TAKES_BRIEF = 1 << 11,
 };
 
 /* One of a command's own options, as it was typed. */
@@ -63,7 +61,6 @@ struct ws_invocation {
     const char *database;
     bool quiet;
     bool verbose;
-    bool dxt;
     const char *model;
     const char *model_url;
     bool no_model;
@@ -71,10 +68,6 @@ struct ws_invocation {
     bool redact;
     bool dry_run;
     bool explain;
-    bool site;
-    const char *source;
-    const char *older_than;
-    const char *limit;
     bool help;
 
     bool failed_on; /* set by the command when --fail-on was met */
@@ -124,6 +117,9 @@ bool ws_command_takes(const struct ws_command *command, const struct ws_option *
 /* options.c: the values to offer for an option, parted by spaces, or NULL. */
 const char *ws_option_choices(struct ws_arena *arena, const struct ws_command *command,
                               const struct ws_option *option);
+
+/* options.c: the last value of one of the command's own options, "" if it takes none, or NULL. */
+const char *ws_option_given(const struct ws_invocation *call, const struct ws_option *option);
 
 /* options.c: fills in `call` from the arguments after the command's name. */
 enum ws_status ws_options_parse(struct ws_invocation *call, char *const *arguments,

@@ -3,6 +3,13 @@
 #include "read/darshan/dump.h"
 #include "read/job/inputs.h"
 
+enum { DXT };
+
+static const struct ws_option options[] = {
+    [DXT] = {.name = "dxt", .help = "print the trace, as darshan-dxt-parser does"},
+    {.name = NULL},
+};
+
 struct dumping {
     const struct ws_invocation *call;
     struct ws_output output;
@@ -30,13 +37,15 @@ static enum ws_status run(struct ws_invocation *call, struct ws_error *err)
     struct dumping dumping = {.call = call};
     enum ws_status status = ws_output_open(call, &dumping.output, err);
     if (status == WS_OK) {
-        struct ws_dump_output output = {
-            .dxt = call->dxt, .write = write_text, .warning = warn, .context = &dumping};
-        struct ws_read_options options = {
+        struct ws_dump_output output = {.dxt = ws_option_given(call, &options[DXT]) != NULL,
+                                        .write = write_text,
+                                        .warning = warn,
+                                        .context = &dumping};
+        struct ws_read_options reading = {
             .threads = call->threads,
             .progress = ws_output_is_terminal(call) ? NULL : ws_console_progress(call),
         };
-        if (ws_darshan_dump(stream, &output, &options, err) != WS_OK)
+        if (ws_darshan_dump(stream, &output, &reading, err) != WS_OK)
             status = ws_wrap(err, "%s", ws_input_name(path));
         status = ws_output_close(&dumping.output, status, err);
     }
@@ -52,7 +61,8 @@ const struct ws_command ws_command_dump = {
                    "Control characters in names are shown as \\xNN.\n",
     .examples = "  whyslow dump job.darshan | grep POSIX_BYTES_WRITTEN\n"
                 "  whyslow dump --dxt -o trace.txt job.darshan\n",
-    .takes = WS_TAKES_OUTPUT | WS_TAKES_THREADS | WS_TAKES_DXT,
+    .takes = WS_TAKES_OUTPUT | WS_TAKES_THREADS,
+    .options = options,
     .least_operands = 1,
     .most_operands = 1,
     .run = run,

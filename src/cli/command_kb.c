@@ -14,6 +14,20 @@
 
 enum { USUAL_LIMIT = 5, DAY_S = 86400 };
 
+enum { LIMIT, SOURCE, SITE, OLDER_THAN };
+
+static const struct ws_option options[] = {
+    [LIMIT] = {.name = "limit", .value = "N", .help = "search: give at most N passages, not 5"},
+    [SOURCE] = {.name = "source",
+                .value = "URL",
+                .help = "add: cite this address instead of the path"},
+    [SITE] = {.name = "site", .help = "add, remove, refresh: change the site's index"},
+    [OLDER_THAN] = {.name = "older-than",
+                    .value = "AGE",
+                    .help = "refresh: what counts as old: 90d, 6m; 1y unless given"},
+    {.name = NULL},
+};
+
 /* One run of an action. */
 struct request {
     struct ws_invocation *call;
@@ -61,11 +75,10 @@ static enum ws_status search(struct request *request, struct ws_error *err)
 {
     const struct ws_invocation *call = request->call;
     struct ws_knowledge *knowledge = request->knowledge;
+    const char *typed = ws_option_given(call, &options[LIMIT]);
     double limit = USUAL_LIMIT;
-    if (call->limit &&
-        (!ws_parse_number(call->limit, &limit) || limit < 1 || limit != floor(limit)))
-        return ws_fail(err, WS_EUSAGE, "--limit must be a whole number above 0, not \"%s\"",
-                       call->limit);
+    if (typed && (!ws_parse_number(typed, &limit) || limit < 1 || limit != floor(limit)))
+        return ws_fail(err, WS_EUSAGE, "--limit must be a whole number above 0, not \"%s\"", typed);
     struct ws_buf text = {0};
     WS_EACH (word, request->operands)
         ws_buf_printf(&text, "%s%s", text.length ? " " : "", *word);
@@ -107,17 +120,18 @@ static enum ws_status list(struct request *request, struct ws_error *err)
 static enum ws_status prepare(const struct ws_invocation *call, struct ws_update *out,
                               struct ws_error *err)
 {
+    bool site = ws_option_given(call, &options[SITE]) != NULL;
     *out = (struct ws_update){
         .arena = call->arena,
-        .path = call->site ? call->config.site_knowledge : call->config.user_knowledge,
-        .owner = call->site ? WS_OWNER_SITE : WS_OWNER_USER,
+        .path = site ? call->config.site_knowledge : call->config.user_knowledge,
+        .owner = site ? WS_OWNER_SITE : WS_OWNER_USER,
         .progress = ws_console_progress(call),
     };
     return out->path ? WS_OK
                      : ws_fail(err, WS_EUSAGE,
                                "no file is named for the index; put \"%s = FILE\" under "
                                "[knowledge] in the config",
-                               call->site ? "site" : "user");
+                               site ? "site" : "user");
 }
 
 /* `old` and `date` are NULL except for a refresh. */
@@ -147,7 +161,8 @@ static enum ws_status send_update(const struct request *request, const struct ws
 static enum ws_status add(struct request *request, struct ws_error *err)
 {
     const struct ws_invocation *call = request->call;
-    if (call->source && request->operands.count > 1)
+    const char *source = ws_option_given(call, &options[SOURCE]);
+    if (source && request->operands.count > 1)
         return ws_fail(err, WS_EUSAGE, "--source is the address of one file or one folder");
     WS_EACH (path, request->operands)
         if (strcmp(*path, "-") == 0 || strstr(*path, "://"))
@@ -157,7 +172,7 @@ static enum ws_status add(struct request *request, struct ws_error *err)
                            *path);
     struct ws_update update;
     if (prepare(call, &update, err) != WS_OK ||
-        ws_update_add(&update, &request->operands, call->source, err) != WS_OK)
+        ws_update_add(&update, &request->operands, source, err) != WS_OK)
         return err->status;
     return send_update(request, &update, NULL, NULL, err);
 }
@@ -166,7 +181,8 @@ static enum ws_status remove_documents(struct request *request, struct ws_error 
 {
     struct ws_update update;
     WS_EACH (id, request->operands)
-        if (!request->call->site && ws_starts_with(*id, ws_owner_prefix(WS_OWNER_SITE)) &&
+        if (!ws_option_given(request->call, &options[SITE]) &&
+            ws_starts_with(*id, ws_owner_prefix(WS_OWNER_SITE)) &&
             ws_knowledge_get(request->knowledge, request->call->arena, *id, &(struct ws_passage){0},
                              err) == WS_OK)
             return ws_fail(err, WS_EUSAGE, "%s is the site's; removing it takes --site", *id);
@@ -197,10 +213,10 @@ static bool parse_days(const char *text, double *out)
 static enum ws_status refresh(struct request *request, struct ws_error *err)
 {
     const struct ws_invocation *call = request->call;
+    const char *age = ws_option_given(call, &options[OLDER_THAN]);
     double days = 365;
-    if (call->older_than && !parse_days(call->older_than, &days))
-        return ws_fail(err, WS_EUSAGE, "--older-than must be like 90d, 6m or 2y, not \"%s\"",
-                       call->older_than);
+    if (age && !parse_days(age, &days))
+        return ws_fail(err, WS_EUSAGE, "--older-than must be like 90d, 6m or 2y, not \"%s\"", age);
     const char *date = ws_arena_strndup(
         call->arena, ws_date((int64_t)fmax((double)time(NULL) - days * DAY_S, 1)).text, 10);
     struct ws_update update;
@@ -221,23 +237,21 @@ static const struct action {
     bool reads_all;       /* so that every index must be sound */
     enum ws_status (*run)(struct request *request, struct ws_error *err);
 } actions[] = {
-    {.name = "search", .operands = "WORDS", .options = "--limit", .reads_all = true, .run = search},
+    {.name = "search", .operands = "WORDS", .options = "limit", .reads_all = true, .run = search},
     {.name = "show", .operands = "an ID", .options = "", .reads_all = true, .run = show},
     {.name = "list", .options = "", .reads_all = true, .run = list},
-    {.name = "add", .operands = "a PATH", .options = "--site --source", .run = add},
-    {.name = "remove", .operands = "a PATH or an ID", .options = "--site", .run = remove_documents},
-    {.name = "refresh", .options = "--site --older-than", .reads_all = true, .run = refresh},
+    {.name = "add", .operands = "a PATH", .options = "site source", .run = add},
+    {.name = "remove", .operands = "a PATH or an ID", .options = "site", .run = remove_documents},
+    {.name = "refresh", .options = "site older-than", .reads_all = true, .run = refresh},
 };
 
 static enum ws_status check_usage(const struct request *request, const struct action *action,
                                   struct ws_error *err)
 {
-    const struct ws_invocation *call = request->call;
-    const char *given[] = {call->limit ? "--limit" : "", call->site ? "--site" : "",
-                           call->source ? "--source" : "", call->older_than ? "--older-than" : ""};
-    for (size_t i = 0; i < WS_COUNT(given); i++)
-        if (!strstr(action->options, given[i]))
-            return ws_fail(err, WS_EUSAGE, "kb %s does not take %s", action->name, given[i]);
+    WS_EACH (given, request->call->given)
+        if (!ws_has_word(action->options, given->option->name))
+            return ws_fail(err, WS_EUSAGE, "kb %s does not take --%s", action->name,
+                           given->option->name);
     if (action->operands && request->operands.count == 0)
         return ws_fail(err, WS_EUSAGE, "kb %s needs %s", action->name, action->operands);
     if (!action->operands && request->operands.count > 0)
@@ -302,7 +316,8 @@ const struct ws_command ws_command_kb = {
                 "  whyslow kb show restripe-existing\n"
                 "  whyslow kb add --source https://docs.example.org/storage/ docs/storage\n"
                 "  whyslow kb refresh --older-than 6m\n",
-    .takes = WS_TAKES_OUTPUT | WS_TAKES_FORMAT | WS_TAKES_CONFIG | WS_TAKES_MODEL | WS_TAKES_KB,
+    .takes = WS_TAKES_OUTPUT | WS_TAKES_FORMAT | WS_TAKES_CONFIG | WS_TAKES_MODEL,
+    .options = options,
     .least_operands = 1,
     .most_operands = SIZE_MAX,
     .run = run,

@@ -87,7 +87,6 @@ SETTER(brief, true)
 SETTER(database, value)
 SETTER(quiet, true)
 SETTER(verbose, true)
-SETTER(dxt, true)
 SETTER(model, value)
 SETTER(model_url, value)
 SETTER(no_model, true)
@@ -95,10 +94,6 @@ SETTER(no_cache, true)
 SETTER(redact, true)
 SETTER(dry_run, true)
 SETTER(explain, true)
-SETTER(site, true)
-SETTER(source, value)
-SETTER(older_than, value)
-SETTER(limit, value)
 SETTER(help, true)
 
 /* clang-format off */
@@ -116,13 +111,11 @@ const struct ws_option ws_options[] = {
     {.name = "db", .value = "FILE", .set = WS_TAKES_DATABASE, .apply = set_database,
      .help = "the database of a centre's jobs"},
     {.name = "format", .value = "FORMAT", .set = WS_TAKES_FORMAT, .apply = set_format,
-     .help = "text (the default), json, markdown or html"},
+     .help = "text, json, markdown or html; unless given, as the\nname of -o ends, or else text"},
     {.name = "verbose", .letter = 'v', .set = WS_TAKES_FORMAT, .apply = set_verbose,
      .help = "give all the evidence"},
-    {.name = "dxt", .set = WS_TAKES_DXT, .apply = set_dxt,
-     .help = "print the trace, as darshan-dxt-parser does"},
     {.name = "output", .letter = 'o', .value = "FILE", .set = WS_TAKES_OUTPUT, .apply = set_output,
-     .help = "write to FILE; .json, .md or .html sets the format"},
+     .help = "write to FILE"},
     {.name = "fail-on", .value = "SEVERITY", .set = WS_TAKES_FAIL_ON, .apply = set_fail_on,
      .help = "exit with 1 on a finding from low, medium or high up",
      .choices = "low medium high"},
@@ -134,7 +127,7 @@ const struct ws_option ws_options[] = {
      .help = "reason with this language model"},
     {.name = "model-url", .value = "URL", .set = WS_TAKES_MODEL, .apply = set_model_url,
      .help = "its server; OpenAI-compatible if URL ends in /v1"},
-    {.name = "no-model", .set = WS_TAKES_MODEL, .apply = set_no_model,
+    {.name = "no-model", .set = WS_TAKES_MODEL | WS_TAKES_FORMAT, .apply = set_no_model,
      .help = "use no model, whatever the config says"},
     {.name = "redact", .set = WS_TAKES_MODEL, .apply = set_redact,
      .help = "hide paths, users and hosts from the server"},
@@ -144,14 +137,6 @@ const struct ws_option ws_options[] = {
      .help = "show what would be sent to the model, and send nothing"},
     {.name = "explain", .set = WS_TAKES_REASONING, .apply = set_explain,
      .help = "show how the model's claims were checked and merged"},
-    {.name = "limit", .value = "N", .set = WS_TAKES_KB, .apply = set_limit,
-     .help = "search: give at most N passages, not 5"},
-    {.name = "source", .value = "URL", .set = WS_TAKES_KB, .apply = set_source,
-     .help = "add: cite this address instead of the path"},
-    {.name = "site", .set = WS_TAKES_KB, .apply = set_site,
-     .help = "add, remove, refresh: change the site's index"},
-    {.name = "older-than", .value = "AGE", .set = WS_TAKES_KB, .apply = set_older_than,
-     .help = "refresh: what counts as old: 90d, 6m; 1y unless given"},
     {.name = "threads", .value = "N", .set = WS_TAKES_THREADS, .apply = set_threads,
      .help = "use at most N threads"},
     {.name = "quiet", .letter = 'q', .set = WS_TAKES_OUTPUT, .apply = set_quiet,
@@ -178,6 +163,15 @@ const char *ws_option_choices(struct ws_arena *arena, const struct ws_command *c
             ws_buf_printf(&names, "%s%s", names.length ? " " : "", each->name);
     }
     return ws_buf_finish(&names, arena);
+}
+
+const char *ws_option_given(const struct ws_invocation *call, const struct ws_option *option)
+{
+    const char *value = NULL;
+    WS_EACH (given, call->given)
+        if (given->option == option)
+            value = given->value ? given->value : "";
+    return value;
 }
 
 static enum ws_status refuse(const struct ws_command *command, const struct ws_option *option,
@@ -238,8 +232,10 @@ static enum ws_status check_operands(const struct ws_invocation *call, struct ws
 
 static enum ws_format format_of_file(const struct ws_invocation *call)
 {
+    const char *ending = strrchr(call->output, '.');
     for (const struct format *each = formats; each < formats + WS_COUNT(formats); each++)
-        if (ws_ends_with(call->output, each->ending) && !(each->needs & ~call->command->takes))
+        if (ending && strcasecmp(ending, each->ending) == 0 &&
+            !(each->needs & ~call->command->takes))
             return each->format;
     return WS_FORMAT_TEXT;
 }

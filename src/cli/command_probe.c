@@ -113,6 +113,17 @@ static enum ws_status send_report(struct ws_invocation *call, struct ws_report *
     return ws_output_send_report(call, report, ws_render_probe, err);
 }
 
+/* A test that failed must not seem to pass when it is read again. */
+static void warn_of_dropped_targets(struct ws_arena *arena, const struct ws_report *saved,
+                                    struct ws_report *report)
+{
+    if (ws_report_reaches(saved, WS_HIGH) && !ws_report_reaches(report, WS_HIGH))
+        ws_strings_add(arena, &report->warnings,
+                       "When it was saved, this probe failed its targets (%s). --from judges only "
+                       "by those on its own command line.",
+                       saved->findings.items[0].id);
+}
+
 static enum ws_status run(struct ws_invocation *call, struct ws_error *err)
 {
     struct ws_probe_call probe;
@@ -121,6 +132,8 @@ static enum ws_status run(struct ws_invocation *call, struct ws_error *err)
         ws_goals_make(call->arena, &probe.request, &goals, err) != WS_OK ||
         (probe.like && read_like(call, &probe, err) != WS_OK))
         return err->status;
+    if (probe.emit_job && call->format_given && call->format != WS_FORMAT_TEXT)
+        return ws_fail(err, WS_EUSAGE, "--emit-job gives a job file for fio, in no other format");
     if (probe.emit_job)
         return emit_job(call, &probe.request, &goals, err);
     if (probe.dry_run && call->format == WS_FORMAT_JSON)
@@ -133,7 +146,9 @@ static enum ws_status run(struct ws_invocation *call, struct ws_error *err)
         return status;
     if (probe.like && report.probe)
         report.probe->like = *probe.request.like;
+    struct ws_report saved = report;
     ws_probe_judge(call->arena, &goals, &report);
+    warn_of_dropped_targets(call->arena, &saved, &report);
     return send_report(call, &report, err);
 }
 

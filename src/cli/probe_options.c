@@ -48,7 +48,7 @@ const struct ws_option ws_probe_options[] = {
      .help = "GPUs to feed on each host (8)"},
     {.name = "ranks", .value = "N", RUN(WHOLE, request.ranks, 1, 1024),
      .help = "checkpoint writers on each host (one a GPU)"},
-    {.name = "threads", .value = "N", RUN(WHOLE, request.threads, 1, 512),
+    {.name = "threads", .value = "N", JUDGE(WHOLE, request.threads, 1, 512),
      .help = "querying threads on each host (16)"},
     {.name = "layout", .value = "FILES", RUN(TEXT, request.layout, 0, 0),
      .help = "1x500GB, 8x100GB, 96x5GB or your own",

@@ -154,6 +154,8 @@ static const char *write_verdict(const struct ws_judge *judge)
         ws_buf_puts(&verdict, "Do not plan with these figures: they may be a cache's. ");
     else if (ws_report_reaches(judge->report, WS_HIGH))
         ws_buf_puts(&verdict, "Your targets are not met. ");
+    else if (judge->tested_a_target)
+        ws_buf_puts(&verdict, "The targets that you gave are met. ");
     WS_EACH (clause, judge->clauses)
         ws_buf_printf(&verdict, "%s%s", clause == judge->clauses.items ? "" : " ", *clause);
     if (judge->clauses.count > 0 && unsettled && unsettled->severity > WS_INFO)
@@ -165,7 +167,8 @@ static const char *write_verdict(const struct ws_judge *judge)
 
 void ws_probe_judge(struct ws_arena *arena, const struct ws_goals *goals, struct ws_report *report)
 {
-    struct ws_judge judge = {arena, goals, report, report->probe, {0}};
+    struct ws_judge judge = {
+        .arena = arena, .goals = goals, .report = report, .probe = report->probe};
     *report = (struct ws_report){.command = "probe",
                                  .inputs = report->inputs,
                                  .job = report->job,

@@ -16,6 +16,7 @@ struct ws_judge {
     struct ws_report *report;
     struct ws_probe *probe;
     struct ws_strings clauses; /* of the verdict */
+    bool tested_a_target;      /* that the user gave */
 };
 
 /* The profile, if it was run and can give an answer; else NULL. */

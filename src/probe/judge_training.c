@@ -9,7 +9,8 @@
 
 struct feeding {
     double gpus;
-    double rate; /* that the storage gave when it was the limit */
+    double rate;        /* that the storage gave when it was the limit */
+    const char *source; /* of the rate */
     bool at_least;
     bool estimated;
     const char *basis;
@@ -33,6 +34,7 @@ static struct feeding by_bandwidth(const struct ws_judge *judge, const struct ws
     return (struct feeding){
         .gpus = ws_workload_fed_by(workload, training->sustained_rate),
         .rate = training->sustained_rate,
+        .source = WS_TRAINING,
         .estimated = true,
         .basis = WS_JUDGE_SAY(judge,
                               "Training reads sustained %s, and each needs %s to be %s busy. That "
@@ -49,14 +51,33 @@ static const char *trial_words(const struct ws_judge *judge, const struct ws_tri
                         trial->gpus == 1 ? "was" : "were", ws_percent(trial->utilisation).text);
 }
 
-static struct feeding by_lockstep(const struct ws_judge *judge, const struct ws_profile *training)
+/* Of the trials that starved, the largest with no more GPUs than are wanted, or else `smallest`. */
+static const struct ws_trial *nearest(const struct ws_judge *judge, const struct ws_trial *smallest,
+                                      double wanted)
+{
+    const struct ws_trial *best = smallest;
+    WS_EACH (trial, judge->probe->lockstep.trials)
+        if (trial->utilisation < judge->goals->workload.least_use && trial->gpus > best->gpus &&
+            trial->gpus <= wanted)
+            best = trial;
+    return best;
+}
+
+static double rate_of(const struct ws_judge *judge, const struct ws_trial *trial)
+{
+    return trial->utilisation * trial->gpus * ws_workload_demand(&judge->goals->workload);
+}
+
+static struct feeding by_lockstep(const struct ws_judge *judge, const struct ws_profile *training,
+                                  double wanted)
 {
     const struct ws_workload *workload = &judge->goals->workload;
     struct ws_bracket bracket = ws_lockstep_bracket(&judge->probe->lockstep, workload->least_use);
     const struct ws_trial *starved = bracket.starved;
     struct feeding feeding = {
         .gpus = bracket.fed ? bracket.fed->gpus : 0,
-        .rate = starved ? starved->utilisation * starved->gpus * ws_workload_demand(workload) : NAN,
+        .rate = starved ? rate_of(judge, nearest(judge, starved, wanted)) : NAN,
+        .source = "lockstep",
         .at_least = !starved,
         .basis = WS_JUDGE_SAY(judge, "In lock-step, %s%s%s; %s counts as fed.",
                               bracket.fed ? trial_words(judge, bracket.fed) : "",
@@ -65,7 +86,7 @@ static struct feeding by_lockstep(const struct ws_judge *judge, const struct ws_
                               ws_percent(workload->least_use).text),
     };
     if (!bracket.fed && starved && starved->gpus > 1) {
-        feeding.gpus = ws_workload_fed_by(workload, feeding.rate);
+        feeding.gpus = ws_workload_fed_by(workload, rate_of(judge, starved));
         feeding.estimated = true;
     }
     /* The trials are short, and may have had a burst that the long run of reads outlasted. */
@@ -114,7 +135,7 @@ static void report_hunger(struct ws_judge *judge, const struct feeding *feeding,
     ws_judge_fact(judge, finding, "gpus_fed", feeding->gpus, WS_UNIT_COUNT, name);
     ws_judge_fact(judge, finding, "gpus_wanted", target.value, WS_UNIT_COUNT, name);
     ws_judge_fact(judge, finding, "demand", needed, WS_UNIT_RATE, name);
-    ws_judge_fact(judge, finding, "delivered", feeding->rate, WS_UNIT_RATE, WS_TRAINING);
+    ws_judge_fact(judge, finding, "delivered", feeding->rate, WS_UNIT_RATE, feeding->source);
 }
 
 static void add_other_workloads(struct ws_judge *judge, const struct ws_profile *training)
@@ -154,12 +175,13 @@ void ws_judge_training(struct ws_judge *judge)
     bool stepped = lockstep->trials.count > 0 && is_same_work(&lockstep->workload, workload);
     if (!stepped && !training)
         return;
-    struct feeding feeding = stepped ? by_lockstep(judge, training) : by_bandwidth(judge, training);
-    if (feeding.at_least && training && feeding.gpus < judge->goals->gpus.value)
-        feeding = by_bandwidth(judge, training);
     struct ws_target target = judge->goals->gpus;
     target.value = target.given || !(judge->probe->gpus > 0) ? target.value * judge->probe->hosts
                                                              : judge->probe->gpus;
+    struct feeding feeding =
+        stepped ? by_lockstep(judge, training, target.value) : by_bandwidth(judge, training);
+    if (feeding.at_least && training && feeding.gpus < judge->goals->gpus.value)
+        feeding = by_bandwidth(judge, training);
     const char *bound = feeding.gpus == 0   ? ""
                         : feeding.at_least  ? "at least "
                         : feeding.estimated ? "at most "

@@ -161,8 +161,10 @@ static void check_targets(struct ws_judge *judge)
     const char *untested = NULL;
     for (size_t i = 0; i < WS_COUNT(targets); i++) {
         const struct ws_probe_answer *answer = ws_probe_answer(judge->probe, targets[i].answer);
-        if (answer && !isnan(answer->target))
+        if (answer && !isnan(answer->target)) {
+            judge->tested_a_target |= targets[i].given;
             continue;
+        }
         *WS_PUSH(judge->arena, &judge->report->unchecked) = targets[i].id;
         if (targets[i].given)
             untested = untested ? WS_JUDGE_SAY(judge, "%s or %s", untested, targets[i].option)

@@ -39,6 +39,7 @@ enum ws_needs {
     WS_NEEDS_FILES = 1 << 1,   /* a record for each file */
     WS_NEEDS_CALLS = 1 << 2,   /* counts of calls that a trace lacks: opens, syncs, streams */
     WS_NEEDS_LAYOUTS = 1 << 3, /* which servers hold each file */
+    WS_NEEDS_RANKS = 1 << 4,   /* that a rank without records did no I/O */
     WS_NEEDS_COUNTERS = WS_NEEDS_TOTALS | WS_NEEDS_CALLS,
     WS_NEEDS_RECORDS = WS_NEEDS_TOTALS | WS_NEEDS_FILES,
 };

@@ -227,7 +227,7 @@ static void check_lone_aggregator(struct ws_case *c, struct ws_suspect *suspect,
 void ws_check_rank_balance(struct ws_case *c, struct ws_suspect *suspect)
 {
     const struct ws_job *job = c->job;
-    if (job->independent || job->lacks_ranks || job->nprocs < 2 || job->processes.count == 0)
+    if (job->independent || job->nprocs < 2 || job->processes.count == 0)
         return;
     struct ws_suspect *layout = ws_case_suspect(c, "server-imbalance");
     const struct ws_suspect *servers[] = {layout, ws_case_suspect(c, "slow-server")};

@@ -60,7 +60,7 @@
       .needs = WS_NEEDS_RECORDS | WS_NEEDS_LAYOUTS, .floor = 0.5, \
       .effects = "rank-imbalance shared-file") \
     X(ws_check_rank_balance, .id = "rank-imbalance", .code = "RLIM", .title = "Unequal ranks", \
-      .needs = WS_NEEDS_RECORDS, .floor = 0.4) \
+      .needs = WS_NEEDS_RECORDS | WS_NEEDS_RANKS, .floor = 0.4) \
     X(ws_check_late_arrival, .id = "late-arrival", .title = "Late arrival at collective calls", \
       .blame = WS_BLAME_NOT_IO, .needs = WS_NEEDS_RECORDS | WS_NEEDS_CALLS, .floor = 0.3) \
     X(ws_check_stalls, .id = "stalled-calls", .title = "Stalls on a tiny file", \

@@ -16,6 +16,7 @@
 static unsigned what_the_input_holds(const struct ws_case *c)
 {
     unsigned holds = c->job->servers.count > 0 ? WS_NEEDS_LAYOUTS : 0;
+    holds |= c->job->lacks_ranks ? 0 : WS_NEEDS_RANKS;
     for (int layer = 0; layer < WS_LAYERS; layer++)
         holds |= c->job->layers[layer].counted ? WS_NEEDS_CALLS : 0;
     WS_EACH (account, c->accounts) {

@@ -178,7 +178,7 @@ struct ws_job {
     bool described;   /* the fields above were recorded, not inferred */
     bool unfinished;  /* it was running, or was killed: runtime_s reaches its last I/O */
     bool independent; /* its processes are not the ranks of one MPI program */
-    bool lacks_ranks; /* the logs of some ranks are missing */
+    bool lacks_ranks; /* the logs or the records of some ranks may be missing */
     bool from_text;
     double mpi_s; /* the mean over ranks of the time in MPI communication; 0 if unknown */
 

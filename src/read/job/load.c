@@ -228,6 +228,10 @@ static void finish(struct ws_builder *builder, size_t log_count, double latest_s
             log_count, job->nprocs);
         job->lacks_ranks = true;
     }
+    /* Records are stored rank by rank, so damage takes whole ranks. */
+    const struct ws_layer_state *posix = &job->layers[WS_POSIX];
+    job->lacks_ranks |= posix->partial && !posix->ran_out && !job->independent &&
+                        (double)job->processes.count < job->nprocs;
     if (builder->bad_counters > 0)
         ws_strings_add(
             arena, &job->warnings,

@@ -6,10 +6,11 @@ enum ws_status ws_fleet_ask(struct ws_analysis *analysis, struct ws_arena *arena
                             struct ws_fleet_query query, const char *since, const char *until,
                             struct ws_report *out, struct ws_error *err)
 {
+    bool typed = analysis->call->command == &ws_command_fleet;
     query.since = 0;
     query.until = INT64_MAX;
-    if (ws_parse_moment("since", since, false, &query.since, err) != WS_OK ||
-        ws_parse_moment("until", until, true, &query.until, err) != WS_OK)
+    if (ws_parse_moment(typed ? "--since" : "since", since, false, &query.since, err) != WS_OK ||
+        ws_parse_moment(typed ? "--until" : "until", until, true, &query.until, err) != WS_OK)
         return err->status;
     if (since && until && query.since >= query.until)
         return ws_fail(err, WS_EUSAGE, "since, %s, is not before until, %s",

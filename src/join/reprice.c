@@ -192,7 +192,14 @@ static void conclude(struct ws_arena *arena, const struct ws_thresholds *limits,
     /* That no code will help is true of the transfers, and not of a fault beside them. */
     bool contradicts = top && top->blame != WS_BLAME_MACHINE && !ws_has_word(MOVE_LESS, top->id) &&
                        is_limited_by(first, WS_LIMIT_STORAGE);
-    if (decides && (io_bound || top) && !contradicts)
+    if (decides && io_bound && !top && is_limited_by(first, WS_LIMIT_PATTERN) &&
+        !isnan(first->best_rate))
+        report->verdict = ws_arena_printf(arena,
+                                          "%s The storage has room to spare: the job got %s, and "
+                                          "the probe %s with large requests from many processes.",
+                                          report->verdict, ws_rate(first->rate).text,
+                                          ws_rate(first->best_rate).text);
+    else if (decides && (io_bound || top) && !contradicts)
         report->verdict = ws_arena_printf(arena, "%s %s", report->verdict, first->text);
 }
 

@@ -1,5 +1,6 @@
 #include "render/comparison_page.h"
 
+#include <ctype.h>
 #include <math.h>
 
 #include "base/units.h"
@@ -29,10 +30,10 @@ static void add_figures(struct ws_page *page, struct ws_table *table, const char
     if (isnan(before) && isnan(after))
         return;
     double more = ws_difference(after, before);
+    /* "under 0.1%" takes no sign. */
+    bool shows = fabs(more) > before / 1000 && isdigit((unsigned char)*words(fabs(more)).text);
     WS_ROW(page, table, name, or_unknown(page, before, words), or_unknown(page, after, words),
-           fabs(more) > before / 1000
-               ? WS_PAGE_SAY(page, "%c%s", more < 0 ? '-' : '+', words(fabs(more)).text)
-               : "");
+           shows ? WS_PAGE_SAY(page, "%c%s", more < 0 ? '-' : '+', words(fabs(more)).text) : "");
 }
 
 static void write_figures(struct ws_page *page, const struct ws_comparison *comparison)

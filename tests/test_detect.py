@@ -3,6 +3,7 @@
 import gzip
 import json
 import random
+import shlex
 import shutil
 from dataclasses import replace
 
@@ -237,6 +238,33 @@ def test_annotate_writes_the_culprit_and_a_peer(slow_gpu, tmp_path):
         for pid in {event["pid"] for event in events}
     ]
     assert ends[0] == pytest.approx(ends[1], abs=500)
+
+
+def test_annotate_writes_a_culprit_of_each_finding(tmp_path):
+    faults = [Fault("slow-device", (5,), size=0.6), Fault("io-stall", (1,), size=0.8)]
+    write_job(tmp_path / "run", Training(data=8, steps=20), faults)
+    detect("--annotate", tmp_path / "culprits.json", tmp_path / "run")
+    events = json.loads((tmp_path / "culprits.json").read_text())["traceEvents"]
+    marks = {event["name"]: event["pid"] - 1 for event in events if event.get("cat") == "whyslow"}
+    assert marks == {"slow-device": 5, "io-stall": 1}
+    assert len({event["pid"] for event in events}) == 3
+
+
+@pytest.mark.parametrize("name", ["halo-slow-link", "mesh-slow-link"])
+def test_a_slow_link_is_described_without_a_false_figure(name):
+    (finding,) = detect(ROOT / "bench" / "suite" / "traces" / f"{name}.tar.xz")["findings"]
+    assert "inf" not in finding["symptom"]
+    rank = finding["hardware"][-1]
+    assert (rank["level"], rank["name"]) == ("rank", str(finding["ranks"][0]))
+    assert rank["excess_s"] >= finding["cost_s"] / 2
+
+
+def test_a_stall_that_only_darshan_saw_is_sent_to_diagnose():
+    log = ROOT / "examples" / "small-writes.darshan"
+    (finding,) = detect(log)["findings"]
+    assert [shlex.split(each) for each in finding["commands"]] == [
+        ["whyslow", "diagnose", str(log)]
+    ]
 
 
 @pytest.mark.parametrize("option", ["-o", "--annotate"])

@@ -184,6 +184,16 @@ def test_compare_goes_by_the_step(slow, healthy):
     assert "mean step" in run("compare", healthy, slow, "--fail-on", "low", status=1).stdout
 
 
+@pytest.mark.parametrize(("left_out", "outcome"), [(5, "undecided"), (4, "fixed")])
+def test_compare_calls_a_fault_fixed_only_if_its_culprit_was_traced(
+    slow, healthy, tmp_path, left_out, outcome
+):
+    part = shutil.copytree(healthy, tmp_path / "part")
+    sorted(part.glob("*.json*"))[left_out].unlink()
+    result = report("compare", slow, part)
+    assert [name for name in ("undecided", "fixed") if result[name]] == [outcome]
+
+
 def test_compare_tells_faults_of_one_id_apart(edited):
     def gpu(rank, host):
         return {"ranks": [rank], "hosts": [host], "devices": [0], "cost_s": rank / 100}

@@ -7,7 +7,7 @@ import re
 
 import pytest
 
-from conftest import EXAMPLES, ROOT, SUITES
+from conftest import EXAMPLES, ROOT, SUITES, run
 from jobs import LABELLED_IDS
 from synth import Log
 from synth.sim import GIB, KIB, MIB, READ, WRITE, Access, CollectiveFile, Job, Run, Storage
@@ -370,3 +370,10 @@ def test_a_module_that_is_opened_over_and_over_is_no_import(report_of, files, op
             "POSIX", f"/scratch/env/site-packages/m{number}.py", OPENS=opens, F_META_TIME=8 / files
         )
     assert advice in finding(report_of(log), "metadata-load")["fix"]
+
+
+def test_ranks_that_a_cut_lost_are_not_taken_for_idle(diagnose):
+    text = run("dump", ROOT / "examples" / "small-writes.darshan").stdout
+    report = diagnose("-", stdin=text[: text.index("\nPOSIX\t1\t") + 20])
+    assert [finding["id"] for finding in report["findings"]] == ["small-writes"]
+    assert "rank-imbalance" in report["unchecked"]

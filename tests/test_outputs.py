@@ -155,6 +155,9 @@ def test_the_table_has_every_command():
         "eval suite -o texts/job.txt",
         "kb add --config site.ini docs -o docs/site.md",
         "config --config site.ini -o site.ini",
+        "detect traces.tar -o traces/trace.json",
+        "detect traces.tar --annotate traces/trace.json",
+        "diagnose fixed.darshan -o texts/job.txt",
     ],
 )
 def test_an_input_is_never_overwritten(here, line):
@@ -200,6 +203,24 @@ def test_an_earlier_report_among_the_inputs_is_replaced(here, command, name):
         assert start(here, f"{command} run -o run/{name}").returncode == 0
         inodes.add((here / "run" / name).stat().st_ino)
     assert len(inodes) == 2
+
+
+@pytest.mark.parametrize("name", ["result", "result.json"])
+@pytest.mark.parametrize("line", [*WRITERS.values(), f"{COMMANDS['watch']} --format json -o"])
+def test_a_command_can_be_run_again_onto_its_own_result(here, line, name):
+    for _ in range(2):
+        result = start(here, f"{line} out/{name}")
+        assert result.returncode == 0, result.stderr
+
+
+def test_an_ending_sets_the_format_in_any_case(here):
+    start(here, "diagnose logs -o out/R.HTML")
+    assert b"<html" in (here / "out/R.HTML").read_bytes()
+
+
+@pytest.mark.parametrize("name", ["detect", "probe", "scan", "fleet"])
+def test_a_report_that_uses_no_model_takes_the_shared_options(here, name):
+    assert start(here, f"{COMMANDS[name]} --no-model --threads 1 --quiet").returncode == 0
 
 
 @each_writer

@@ -256,3 +256,24 @@ def test_compare_tells_a_change_from_noise(whyslow, factors, trend, tmp_path):
 def test_a_probe_is_not_compared_with_a_job(whyslow):
     log = EXAMPLES / "small-writes.darshan"
     assert "probe.json is a probe" in whyslow("compare", log, PROBE, status=3).stderr
+
+
+def test_a_failed_test_does_not_pass_in_silence_when_read_again(tmp_path):
+    failed = tmp_path / "failed.json"
+    failed.write_text(json.dumps(probe("--from", PROBE, "--gpus", 8)))
+    assert any("failed its targets" in each for each in probe("--from", failed)["warnings"])
+    assert not probe("--from", failed, "--gpus", 8)["warnings"]
+
+
+def test_the_verdict_says_that_targets_are_met_only_if_some_were_given():
+    assert "targets that you gave are met" in probe("--from", PROBE, "--gpus", 4)["verdict"]
+    assert "targets" not in probe("--from", PROBE)["verdict"]
+
+
+def test_hunger_is_that_of_the_trial_with_those_gpus():
+    trials = json.loads(PROBE.read_text())["lockstep"]["trials"]
+    starved = [trial for trial in trials if trial["utilisation"] < 0.9]
+    assert len(starved) > 1
+    for trial in starved:
+        finding = findings(probe("--from", PROBE, "--gpus", trial["gpus"]))["underfed-gpus"]
+        assert finding["cost_s"] == pytest.approx(3600 * (1 - trial["utilisation"]))

@@ -85,7 +85,7 @@ def test_a_log_alone_is_diagnosed(whyslow):
         (["diagnose", "--threads", "0", LOG], "whole number"),
         (["diagnose", "--threads=1.5", LOG], "whole number"),
         (["diagnose", "--quiet=yes", LOG], "takes no value"),
-        (["diagnose", "--dxt", LOG], "does not take --dxt"),
+        (["diagnose", "--db", "x", LOG], "does not take --db"),
         (["dump", LOG, LOG], "one too many"),
     ],
 )

@@ -271,7 +271,7 @@ def test_a_stall_that_only_darshan_saw_is_sent_to_diagnose():
 def test_a_trace_in_the_folder_is_never_overwritten(slow_gpu, option):
     trace = next(slow_gpu.iterdir())
     before = trace.read_bytes()
-    assert "input" in run("detect", option, trace, slow_gpu, status=2).stderr
+    assert "not be overwritten" in run("detect", option, trace, slow_gpu, status=2).stderr
     assert trace.read_bytes() == before
 
 

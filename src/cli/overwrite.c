@@ -7,7 +7,7 @@
 #include "base/guard.h"
 #include "base/text.h"
 #include "read/darshan/log.h"
-#include "read/trace/formats.h"
+#include "read/trace/sniff.h"
 #include "render/perfetto.h"
 
 static bool is_same(const struct stat *one, const struct stat *other)
@@ -71,7 +71,7 @@ static const char *objection_to_content(const struct ws_invocation *call,
         return "it is not text";
     if (ws_darshan_recognise(stream))
         return call->command == &ws_command_dump ? NULL : "it is a log";
-    return ws_trace_format_of(stream) && !ws_perfetto_wrote(head, size) ? "it is a trace" : NULL;
+    return ws_sniff_trace(stream) && !ws_perfetto_wrote(head, size) ? "it is a trace" : NULL;
 }
 
 /* NULL if nothing speaks against replacing the file, which exists. */

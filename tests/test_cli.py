@@ -85,7 +85,7 @@ def test_a_log_alone_is_diagnosed(whyslow):
         (["diagnose", "--threads", "0", LOG], "whole number"),
         (["diagnose", "--threads=1.5", LOG], "whole number"),
         (["diagnose", "--quiet=yes", LOG], "takes no value"),
-        (["diagnose", "--db", "x", LOG], "does not take --db"),
+        (["diagnose", "--dxt", LOG], "does not take --dxt"),
         (["dump", LOG, LOG], "one too many"),
     ],
 )

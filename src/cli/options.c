@@ -209,6 +209,10 @@ static enum ws_status find_option(struct ws_invocation *call, const char *argume
             return WS_OK;
         }
     }
+    for (const struct ws_command *const *other = ws_commands; *other && is_long; other++)
+        for (const struct ws_option *option = (*other)->options; option && option->name; option++)
+            if (strcmp(name, option->name) == 0)
+                return refuse(call->command, option, err);
     if (suggestion.best)
         return ws_fail(err, WS_EUSAGE, "unknown option %s; did you mean --%s?", argument,
                        suggestion.best);

@@ -117,11 +117,12 @@ static enum ws_status send_report(struct ws_invocation *call, struct ws_report *
 static void warn_of_dropped_targets(struct ws_arena *arena, const struct ws_report *saved,
                                     struct ws_report *report)
 {
-    if (ws_report_reaches(saved, WS_HIGH) && !ws_report_reaches(report, WS_HIGH))
+    const struct ws_finding *worst = saved->findings.items;
+    if (worst && worst->severity == WS_HIGH && !ws_report_reaches(report, WS_HIGH))
         ws_strings_add(arena, &report->warnings,
                        "When it was saved, this probe failed its targets (%s). --from judges only "
                        "by those on its own command line.",
-                       saved->findings.items[0].id);
+                       worst->id);
 }
 
 static enum ws_status run(struct ws_invocation *call, struct ws_error *err)

@@ -182,6 +182,15 @@ static enum ws_status refuse(const struct ws_command *command, const struct ws_o
     return ws_fail(err, WS_EUSAGE, "%s does not take --%s", command->name, option->name);
 }
 
+static const struct ws_option *own_to_any_command(const char *name)
+{
+    for (const struct ws_command *const *command = ws_commands; *command; command++)
+        for (const struct ws_option *option = (*command)->options; option && option->name; option++)
+            if (strcmp(name, option->name) == 0)
+                return option;
+    return NULL;
+}
+
 /* `*value` is what the argument itself holds: after "=", or after a short option's letter. */
 static enum ws_status find_option(struct ws_invocation *call, const char *argument,
                                   const struct ws_option **out, const char **value,
@@ -209,10 +218,9 @@ static enum ws_status find_option(struct ws_invocation *call, const char *argume
             return WS_OK;
         }
     }
-    for (const struct ws_command *const *other = ws_commands; *other && is_long; other++)
-        for (const struct ws_option *option = (*other)->options; option && option->name; option++)
-            if (strcmp(name, option->name) == 0)
-                return refuse(call->command, option, err);
+    const struct ws_option *foreign = is_long ? own_to_any_command(name) : NULL;
+    if (foreign)
+        return refuse(call->command, foreign, err);
     if (suggestion.best)
         return ws_fail(err, WS_EUSAGE, "unknown option %s; did you mean --%s?", argument,
                        suggestion.best);

@@ -10,6 +10,7 @@ from dataclasses import replace
 import pytest
 
 from conftest import (
+    EXAMPLES,
     SHARED,
     SUITES,
     reads_otf2,
@@ -252,7 +253,7 @@ def test_annotate_writes_a_culprit_of_each_finding(tmp_path):
 
 @pytest.mark.parametrize("name", ["halo-slow-link", "mesh-slow-link"])
 def test_a_slow_link_is_described_without_a_false_figure(name):
-    (finding,) = detect(ROOT / "bench" / "suite" / "traces" / f"{name}.tar.xz")["findings"]
+    (finding,) = detect(SUITES / "traces" / f"{name}.tar.xz")["findings"]
     assert "inf" not in finding["symptom"]
     rank = finding["hardware"][-1]
     assert (rank["level"], rank["name"]) == ("rank", str(finding["ranks"][0]))
@@ -260,7 +261,7 @@ def test_a_slow_link_is_described_without_a_false_figure(name):
 
 
 def test_a_stall_that_only_darshan_saw_is_sent_to_diagnose():
-    log = ROOT / "examples" / "small-writes.darshan"
+    log = EXAMPLES / "small-writes.darshan"
     (finding,) = detect(log)["findings"]
     assert [shlex.split(each) for each in finding["commands"]] == [
         ["whyslow", "diagnose", str(log)]

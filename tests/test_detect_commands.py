@@ -190,7 +190,7 @@ def test_compare_calls_a_fault_fixed_only_if_its_culprit_was_traced(
 ):
     part = shutil.copytree(healthy, tmp_path / "part")
     sorted(part.glob("*.json*"))[left_out].unlink()
-    result = report("compare", slow, part)
+    result = run_json("compare", slow, part)
     assert [name for name in ("undecided", "fixed") if result[name]] == [outcome]
 
 

@@ -373,7 +373,7 @@ def test_a_module_that_is_opened_over_and_over_is_no_import(report_of, files, op
 
 
 def test_ranks_that_a_cut_lost_are_not_taken_for_idle(diagnose):
-    text = run("dump", ROOT / "examples" / "small-writes.darshan").stdout
+    text = run("dump", EXAMPLES / "small-writes.darshan").stdout
     report = diagnose("-", stdin=text[: text.index("\nPOSIX\t1\t") + 20])
     assert [finding["id"] for finding in report["findings"]] == ["small-writes"]
     assert "rank-imbalance" in report["unchecked"]

@@ -143,7 +143,7 @@ def test_fios_timestamp_is_of_the_end(recorded):
 @each_fio
 def test_reads_of_blocks_never_written_are_seen_through(fio, tmp_path):
     """By the disk's counters, where fio gives them, and by the speed alone. Waiting for a core
-    slows the mean request, so for the speed they are all taken to be like the quickest."""
+    slows the mean request, which must not hide it."""
     run_fio(fio, tmp_path, HEAD + WRITES + "filename=f\nsize=256m\ncreate_only=1\n")
     path = run_fio(fio, tmp_path, f"{HEAD}[a]\n{READS}filename=f\nsize=256m\nbs=1m\n")
     result = document(path)
@@ -156,7 +156,9 @@ def test_reads_of_blocks_never_written_are_seen_through(fio, tmp_path):
     if any("read_sectors" in disk for disk in result.pop("disk_util", [])):
         check()
     latency = result["jobs"][0]["read"]["lat_ns"]
-    latency |= {"mean": latency["min"], "N": int(latency["N"] * latency["mean"] / latency["min"])}
+    clat = result["jobs"][0]["read"]["clat_ns"]
+    clat["percentile"]["50.000000"] = clat["min"]
+    latency["mean"] = clat["mean"] = max(latency["mean"], 1e5)
     path.write_text(json.dumps(result))
     check()
 

@@ -134,6 +134,15 @@ static void audit_writes(struct ws_arena *arena, const struct ws_entries *entrie
              "its data repeats, which flatters storage that compresses; add refill_buffers=1");
 }
 
+/* Waiting for a core lengthens the mean. The median serves where all requests are of one size, and
+ * none of their time is in submitting them. */
+static double usual_latency_s(const struct ws_fio_job *job, const struct ws_profile *profile)
+{
+    bool plain = job->options_known && strstr(profile->engine, "sync") &&
+                 !ws_fio_option(job, "bssplit bsrange blocksize_range");
+    return fmin(profile->latency.mean_s, plain ? profile->latency.percentile_s[WS_P50] : NAN);
+}
+
 static void audit_reads(const struct ws_fio_run *run, const struct ws_entries *entries,
                         struct ws_profile *profile)
 {
@@ -143,7 +152,7 @@ static void audit_reads(const struct ws_fio_run *run, const struct ws_entries *e
     if (strcmp(profile->access, "buffered") == 0 && !ws_profile_is_like(profile))
         profile->cache = "the reads went through the page cache; add direct=1";
     else if (run->device_read_bytes * fmax((double)run->hosts.count, 1) < profile->bytes / 2 ||
-             profile->request_bytes / profile->latency.mean_s > BEYOND_ANY_DEVICE)
+             profile->request_bytes / usual_latency_s(job, profile) > BEYOND_ANY_DEVICE)
         profile->cache = "the reads cannot have come from a device; the files may never have been "
                          "written, as after fallocate";
     else if (job->options_known && ws_fio_size(job, "size") < WS_MIB)

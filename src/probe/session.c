@@ -11,6 +11,8 @@
 #include "base/clock.h"
 #include "probe/jobfile.h"
 
+#define SLOW_START_S 1.0
+
 #define LEAST_ROOM (8 * WS_MIB)
 
 /* For job files, logs and the file system's own records. */
@@ -65,6 +67,20 @@ static enum ws_status make_workspace(struct ws_session *session, struct ws_error
     return WS_OK;
 }
 
+/* What fio takes besides its work, given that it has just run the trial. A slow start is tried
+ * again, since it would hide as much time in closing files. */
+static double time_starting(struct ws_session *session, const struct ws_section *trial)
+{
+    double first_s = ws_clock_s() - session->doing_since_s;
+    struct ws_fio_run run;
+    struct ws_error ignored;
+    ws_session_begin(session, "trying fio", NAN);
+    return first_s > SLOW_START_S && ws_driver_run(session->arena, &session->driver, trial, 1, &run,
+                                                   &ignored) == WS_OK
+               ? fmin(first_s, ws_clock_s() - session->doing_since_s)
+               : first_s;
+}
+
 /* An engine can be built in and still be forbidden, so only a job tells. It reads the trial's file,
  * which also shows that every host has this very directory. */
 static enum ws_status find_engine(struct ws_session *session, struct ws_error *err)
@@ -97,7 +113,7 @@ static enum ws_status find_engine(struct ws_session *session, struct ws_error *e
             refusal = refusal ? refusal : ws_arena_strndup(session->arena, why, strcspn(why, ";"));
             continue;
         }
-        session->overhead_s = ws_clock_s() - session->doing_since_s;
+        session->overhead_s = time_starting(session, &section);
         session->abilities.engine = engines[i];
         if (refusal)
             ws_strings_add(session->arena, &session->report.warnings,

@@ -8,15 +8,13 @@ import subprocess
 
 import pytest
 
-from conftest import BINARY, ROOT, clean_environment, run
+from conftest import BINARY, EXAMPLES, PROBE, SUITES, clean_environment, run
 from standin import StandIn
 
-EXAMPLES = ROOT / "examples"
 SMALL = EXAMPLES / "small-writes.darshan"
 SERVER = EXAMPLES / "slow-server.darshan"
 GPU = EXAMPLES / "slow-gpu"
-PROBE = EXAMPLES / "probe.json"
-LINK = ROOT / "bench" / "suite" / "traces" / "halo-slow-link.tar.xz"
+LINK = SUITES / "traces" / "halo-slow-link.tar.xz"
 NEAREST = "whyslow has no answer to exactly that."
 BAD_OST = "examples/sample-badost.darshan"
 IMBALANCED = "imbalanced_io/imbalanced-io.darshan"
@@ -157,3 +155,26 @@ def test_a_job_is_found_by_its_id(tmp_path):
     assert "999" in run("ask", "--job", "999", "why", env=env, status=3).stderr
     assert "--job ID" in run("ask", status=2).stderr
     assert "without --job" in run("ask", "--job-user", "0", SMALL, "why", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("path", "question", "words"),
+    [
+        (SMALL, "Is it the file system or my code?", "is in the code"),
+        (SERVER, "Is it my program or the storage?", "is in the machine"),
+        (SMALL, "Where does the time go?", "1.5 s to writing"),
+        (SMALL, "Explain the first finding", "32,768 writes"),
+        (SMALL, "What is the evidence?", "POSIX_SIZE_WRITE_1K_10K = 16,384"),
+        (SMALL, "Which command should I type?", "write(fd"),
+    ],
+)
+def test_questions_about_the_report_itself(path, question, words):
+    assert words in direct(path, question)
+
+
+def test_core_hours_are_the_cost_times_the_processes(diagnose):
+    report = diagnose(SERVER)
+    hours = report["findings"][0]["cost_s"] * report["job"]["nprocs"] / 3600
+    said = re.search(r"([\d.]+) core-hours", direct(SERVER, "How many core-hours did it cost?"))
+    assert float(said[1]) == pytest.approx(hours, rel=0.05)
+    assert not ask(SMALL, "Explain the third finding")["answerable"]

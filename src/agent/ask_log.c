@@ -210,8 +210,8 @@ static void tell_record(struct asked *asked)
 static const char *find_exact(struct asked *asked)
 {
     static const char *(*const finders[])(struct ws_arena *, const struct ws_report *, const char *,
-                                          struct ws_route *) = {ws_exact_job, ws_exact_figure,
-                                                                ws_exact_extreme, ws_advice_find};
+                                          struct ws_route *) = {
+        ws_exact_job, ws_exact_figure, ws_exact_extreme, ws_exact_verdict, ws_advice_find};
     const char *text = NULL;
     for (size_t i = 0; i < WS_COUNT(finders) && !text; i++)
         text = finders[i](asked->arena, asked->report, asked->words, &asked->route);

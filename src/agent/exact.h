@@ -17,4 +17,8 @@ const char *ws_exact_job(struct ws_arena *arena, const struct ws_report *report,
 const char *ws_exact_extreme(struct ws_arena *arena, const struct ws_report *report,
                              const char *words, struct ws_route *route);
 
+/* exact_verdict.c: whom the report blames, and a finding's evidence, commands or core-hours. */
+const char *ws_exact_verdict(struct ws_arena *arena, const struct ws_report *report,
+                             const char *words, struct ws_route *route);
+
 #endif

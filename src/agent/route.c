@@ -59,7 +59,7 @@ enum { MPI_IO, READING = WS_COUNT(topics) - 2, WRITING };
 #define FIGURE "how many|how much|how long|how big|how large|how fast|which |what size|slowest|busiest|largest|biggest|" \
     "average|mean |total|what is the|what was the|what s the"
 #define CONCEPT "what is |what are |what s |what does|explain|define|meaning|how does|difference between|how do i record|how do i enable"
-#define PERSONAL "my |mine |our |this |here |the job|the log|wrong|problem|slow|it |cost|causing"
+#define PERSONAL "my |mine |our |this |here |the job|the log|wrong|problem|slow|it |cost|causing|finding"
 #define SLOWEST "which |slow|worst|longest|most time|most i o time|took |take|spen|i o |io |cost most|cost the most|costliest|" \
     "bottleneck|straggler|problem|culprit|blame|bad |broken|sick|degraded|storage"
 #define REFERS_BACK "it |that |them |those |this |why |more |else |and |how so"
@@ -245,10 +245,11 @@ struct ws_route ws_route_find(struct ws_arena *arena, const struct ws_report *re
         route.intent = ws_has_cue(words, FIGURE) ? WS_ASKS_FIGURE : WS_ASKS_TOPIC;
     } else if (last->findings.count > 0 && ws_has_cue(words, REFERS_BACK) &&
                !ws_has_cue(words, "job |overall") &&
-               (ws_has_cue(words, OVERALL) || strlen(words) < 20)) {
+               (ws_has_cue(words, OVERALL "|command|" WS_CUES_EVIDENCE) || strlen(words) < 20)) {
         route = *last;
         route.intent = WS_ASKS_TOPIC;
         route.inexact = false;
+        route.refers_back = true;
     } else if (ws_has_cue(words, OVERALL)) {
         follow_overall(arena, report, &route);
         route.intent =

@@ -18,6 +18,7 @@ struct ws_route {
     enum ws_intent intent;
     const char *subject; /* in words, for saying that it is sound or unknown; or NULL */
     const char *cues;    /* the words for that subject; or NULL */
+    bool refers_back;    /* it took the subject of the question before */
     bool ranked;         /* its chunks are the slowest of their kind, not ones that it names */
     bool inexact;        /* what it leads to is only near to what was asked */
     bool has_evidence;   /* the log holds facts on that subject */

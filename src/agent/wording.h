@@ -18,6 +18,7 @@
 #define WS_CUES_SPENT "spen|take|took |last |lasted "
 #define WS_CUES_TOTAL "total|all |altogether|overall|whole |entire "
 #define WS_CUES_MEAN "mean |average"
+#define WS_CUES_EVIDENCE "evidence|proof |how do you know"
 #define WS_CUES_RANKS "ranks |processes |tasks |mpi ranks |mpi processes |mpi tasks "
 #define WS_CUES_SERVERS "osts |servers |storage servers |storage targets "
 /* clang-format on */

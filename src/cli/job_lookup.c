@@ -113,9 +113,9 @@ static enum ws_status find_places(const struct ws_invocation *call, struct ws_lo
     if (places->count == 0)
         return ws_fail(err, WS_EINPUT,
                        "--job %s: nothing says where Darshan's logs are: not \"logs\" under [jobs] "
-                       "in a config file, $DARSHAN_LOGPATH, or darshan-config --log-path; name "
-                       "their folder after the id",
-                       call->job);
+                       "in a config file, $DARSHAN_LOGPATH, or darshan-config --log-path%s",
+                       call->job,
+                       call->command == &ws_command_ask ? "" : "; name their folder after the id");
     return WS_OK;
 }
 

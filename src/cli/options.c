@@ -99,7 +99,7 @@ SETTER(help, true)
 /* clang-format off */
 const struct ws_option ws_options[] = {
     {.name = "job", .value = "ID", .set = WS_TAKES_JOB, .apply = set_job,
-     .help = "find this job's logs where Darshan puts them,\nor in the folders given"},
+     .help = "find this job's logs where Darshan puts them,\nor, except with ask, in the folders given"},
     {.name = "job-user", .value = "USER", .set = WS_TAKES_JOB, .apply = set_job_user,
      .help = "take only the logs that USER owns"},
     {.name = "job-since", .value = "TIME", .set = WS_TAKES_JOB, .apply = set_job_since,

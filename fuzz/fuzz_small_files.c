@@ -1,5 +1,5 @@
-/* The input as each of the small files: both caches, a key, a list of hosts, a passage, the marker
- * of a probe's workspace, and the name of a log. */
+/* The input as each of the small files: both caches, a key, a list of hosts, a passage, questions,
+ * the marker of a probe's workspace, and the name of a log. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +8,7 @@
 #include "agent/client/cache.h"
 #include "agent/client/secrets.h"
 #include "base/map.h"
+#include "cli/dialogue.h"
 #include "knowledge/passage.h"
 #include "knowledge/vectors.h"
 #include "probe/hosts.h"
@@ -60,6 +61,20 @@ static void read_typed_files(struct ws_arena *arena, const uint8_t *data, size_t
     ws_stream_close(stream);
 }
 
+static void read_questions(const uint8_t *data, size_t size)
+{
+    struct ws_dialogue dialogue = {.in = fopen(ws_fuzz_file("typed", data, size), "rbe"),
+                                   .saved = true};
+    struct ws_buf line = {0};
+    struct ws_error err;
+    for (bool more = true; more;)
+        if (!dialogue.in || ws_dialogue_line(&dialogue, 20, &line, &more, &err) != WS_OK ||
+            line.length > 21 || strlen(ws_buf_text(&line)) != line.length)
+            abort();
+    fclose(dialogue.in);
+    ws_buf_free(&line);
+}
+
 static void read_marker(struct ws_arena *arena, const uint8_t *data, size_t size)
 {
     struct ws_workspace workspace;
@@ -92,6 +107,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     read_vectors(&arena, data, size);
     read_reply(&arena, data, size);
     read_typed_files(&arena, data, size);
+    read_questions(data, size);
     read_marker(&arena, data, size);
     read_name(&arena, data, size);
     ws_arena_free(&arena);

@@ -43,10 +43,12 @@ static enum ws_status serve(const struct ws_invocation *call, FILE *in, struct w
                             struct ws_error *err)
 {
     struct ws_mcp_server server = {.call = call};
+    struct ws_dialogue dialogue = {.in = in};
     struct ws_buf line = {0};
     enum ws_status status = WS_OK;
     for (bool more = true; more && output->error == 0;) {
-        if ((status = ws_dialogue_line(in, WS_MCP_LONGEST_MESSAGE, &line, &more, err)) != WS_OK)
+        if ((status = ws_dialogue_line(&dialogue, WS_MCP_LONGEST_MESSAGE, &line, &more, err)) !=
+            WS_OK)
             break;
         json_t *reply = line.length ? ws_mcp_reply(&server, line.data, line.length) : NULL;
         if (reply)

@@ -7,11 +7,25 @@
 #include <stdio.h>
 
 #include "base/buf.h"
+#include "base/utf16.h"
 
-/* Puts the next line in `line`, without its leading blanks and its LF. Of one that is longer than
+/* Start with the first two, and zeros. */
+struct ws_dialogue {
+    FILE *in;
+    /* It may be a person's file, and is taken as base/lines.h takes one. A CR ends a line at once,
+     * so the LF of a CRLF makes an empty one. */
+    bool saved;
+
+    bool started, is_utf16;
+    struct ws_utf16 utf16;
+    char ahead[WS_UTF16_ROOM(2)];
+    size_t at, count;
+};
+
+/* Puts the next line in `line`, without its leading blanks and its end. Of one that is longer than
  * `longest`, it keeps just enough to show that. `*more` is false if the input ended with it. Fails
  * if reading does, or the line seems endless. */
-enum ws_status ws_dialogue_line(FILE *in, size_t longest, struct ws_buf *line, bool *more,
-                                struct ws_error *err);
+enum ws_status ws_dialogue_line(struct ws_dialogue *dialogue, size_t longest, struct ws_buf *line,
+                                bool *more, struct ws_error *err);
 
 #endif

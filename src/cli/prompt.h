@@ -6,19 +6,13 @@
 #include <stdbool.h>
 
 #include "base/arena.h"
-
-enum ws_prompt_encoding {
-    WS_PROMPT_UNKNOWN,
-    WS_PROMPT_BYTES,
-    WS_PROMPT_UTF16_LE,
-    WS_PROMPT_UTF16_BE
-};
+#include "cli/dialogue.h"
 
 /* Start with {0}. */
 struct ws_prompt {
     bool started;
     bool at_terminal;
-    enum ws_prompt_encoding encoding;
+    struct ws_dialogue dialogue;
     char *(*read_line)(const char *prompt); /* libedit's; NULL if it is not installed */
     int (*add_history)(const char *line);
     struct ws_error failure; /* why the input ended, if its status is not WS_OK */

@@ -24,7 +24,7 @@ static bool is_telltale(const char *text)
 {
     enum ws_module module;
     if (text[0] != '#')
-        return ws_text_is_counter(text) || ws_text_is_row(text);
+        return ws_parser_is_counter(text) || ws_parser_is_row(text);
     return says(text + 1, "darshan log version:") || says(text + 1, "DXT, file_id:") ||
            says(text + 1, "agg_perf_by_slowest:") || scan_banner(text + 1, &module);
 }
@@ -46,17 +46,17 @@ bool ws_darshan_text_recognise(const unsigned char *head, size_t size)
 }
 
 /* Hands over whatever is still being gathered. */
-static void end_module(struct ws_text_reader *reader, bool last)
+static void end_module(struct ws_parser_reader *reader, bool last)
 {
-    ws_text_end_record(reader, last);
-    ws_text_end_trace(reader, last);
-    ws_text_end_summary(reader);
+    ws_parser_end_record(reader, last);
+    ws_parser_end_trace(reader, last);
+    ws_parser_end_summary(reader);
     reader->banner = WS_MODULE_COUNT;
 }
 
-static void read_banner(struct ws_text_reader *reader, enum ws_module module)
+static void read_banner(struct ws_parser_reader *reader, enum ws_module module)
 {
-    if (!ws_text_end_header(reader))
+    if (!ws_parser_end_header(reader))
         return;
     end_module(reader, false);
     reader->banner = module;
@@ -67,7 +67,7 @@ static void read_banner(struct ws_text_reader *reader, enum ws_module module)
 }
 
 /* The *ERROR* block goes to standard error, so it may come anywhere, even before the header. */
-static bool read_partial_flag(struct ws_text_reader *reader, const char *comment)
+static bool read_partial_flag(struct ws_parser_reader *reader, const char *comment)
 {
     enum ws_module module;
     if (!ws_scan_phrase(&comment, "*WARNING*: The") && !ws_scan_phrase(&comment, "*ERROR*: The"))
@@ -77,26 +77,26 @@ static bool read_partial_flag(struct ws_text_reader *reader, const char *comment
     return true;
 }
 
-static void read_comment(struct ws_text_reader *reader, const char *comment)
+static void read_comment(struct ws_parser_reader *reader, const char *comment)
 {
     enum ws_module module;
-    if (!reader->in_header && ws_text_starts_header(comment)) {
+    if (!reader->in_header && ws_parser_starts_header(comment)) {
         end_module(reader, true);
         reader->in_header = true;
     }
-    if (reader->in_header && ws_text_header_comment(reader, comment))
+    if (reader->in_header && ws_parser_header_comment(reader, comment))
         return;
-    if (ws_text_trace_comment(reader, comment) || ws_text_summary_comment(reader, comment) ||
+    if (ws_parser_trace_comment(reader, comment) || ws_parser_summary_comment(reader, comment) ||
         read_partial_flag(reader, comment))
         return;
     if (scan_banner(comment, &module))
         read_banner(reader, module);
-    else if (says(comment, "description of columns") && ws_text_end_header(reader))
+    else if (says(comment, "description of columns") && ws_parser_end_header(reader))
         reader->ledger.has_counters = true;
-    else if (says(comment, "no DXT module data") && ws_text_end_header(reader))
+    else if (says(comment, "no DXT module data") && ws_parser_end_header(reader))
         reader->ledger.says_no_traces = true;
     else if (!reader->line.terminated && *comment && ws_starts_with(" DXT", comment))
-        ws_text_reject(reader, reader->banner, "it is cut off");
+        ws_parser_reject(reader, reader->banner, "it is cut off");
 }
 
 /* Whether the last line, which has no end, is what is left of a line of data. */
@@ -114,7 +114,7 @@ static bool is_stump(const char *text)
 }
 
 /* Rows and totals end in a number, so only the digits left over show that one was wrapped. */
-static bool is_overflow(const struct ws_text_reader *reader, const char *text)
+static bool is_overflow(const struct ws_parser_reader *reader, const char *text)
 {
     bool after_number =
         reader->trace.started || (reader->record.builder && reader->record.is_total);
@@ -122,28 +122,28 @@ static bool is_overflow(const struct ws_text_reader *reader, const char *text)
 }
 
 /* What is none of these is taken for a prompt, a mail's words or an old table of files. */
-static void read_line(struct ws_text_reader *reader)
+static void read_line(struct ws_parser_reader *reader)
 {
     struct ws_line *line = &reader->line;
     if (!line->terminated && line->length > WS_LONGEST_LINE / 2) {
         line->terminated = true; /* the text was not cut here */
-        ws_text_reject(reader, WS_MODULE_COUNT, "it is too long");
+        ws_parser_reject(reader, WS_MODULE_COUNT, "it is too long");
         return;
     }
     ws_scan_tidy(line);
-    if (ws_text_continue_record(reader))
+    if (ws_parser_continue_record(reader))
         return;
     if (line->text[0] == '#')
         read_comment(reader, line->text + 1);
-    else if (ws_text_is_row(line->text))
-        ws_text_row(reader);
-    else if (ws_text_is_counter(line->text))
-        ws_text_counter(reader);
+    else if (ws_parser_is_row(line->text))
+        ws_parser_row(reader);
+    else if (ws_parser_is_counter(line->text))
+        ws_parser_counter(reader);
     else if (is_overflow(reader, line->text))
-        ws_text_reject(reader, reader->banner,
-                       "it is the end of a wrapped line, whose last number may be wrong");
+        ws_parser_reject(reader, reader->banner,
+                         "it is the end of a wrapped line, whose last number may be wrong");
     else if (!line->terminated && is_stump(line->text))
-        ws_text_reject(reader, WS_MODULE_COUNT, "it is cut off");
+        ws_parser_reject(reader, WS_MODULE_COUNT, "it is cut off");
 }
 
 /* With 2>&1, the parser's messages land wherever its output was last flushed, often within a
@@ -164,7 +164,7 @@ static const char *find_interruption(const struct ws_line *line)
     return start;
 }
 
-static void read_interruption(struct ws_text_reader *reader, const char *message)
+static void read_interruption(struct ws_parser_reader *reader, const char *message)
 {
     enum ws_module module;
     if (ws_scan_phrase(&message, "Error: failed to parse ") && ws_scan_module(&message, &module))
@@ -172,7 +172,7 @@ static void read_interruption(struct ws_text_reader *reader, const char *message
 }
 
 /* Moves to the next line, with the two pieces of an interrupted one joined in `joined`. */
-static enum ws_status next_line(struct ws_text_reader *reader, struct ws_lines *lines,
+static enum ws_status next_line(struct ws_parser_reader *reader, struct ws_lines *lines,
                                 struct ws_buf *joined, struct ws_error *err)
 {
     struct ws_line *line = &reader->line;
@@ -197,7 +197,7 @@ static enum ws_status next_line(struct ws_text_reader *reader, struct ws_lines *
 }
 
 /* Returns the stream's status. */
-static enum ws_status read_lines(struct ws_text_reader *reader, struct ws_stream *stream,
+static enum ws_status read_lines(struct ws_parser_reader *reader, struct ws_stream *stream,
                                  const struct ws_progress *progress, struct ws_error *err)
 {
     struct ws_lines *lines = ws_lines_open(stream);
@@ -218,9 +218,9 @@ static enum ws_status read_lines(struct ws_text_reader *reader, struct ws_stream
     return status;
 }
 
-static struct ws_text_reader *reader_new(const struct ws_sink *sink)
+static struct ws_parser_reader *reader_new(const struct ws_sink *sink)
 {
-    struct ws_text_reader *reader = ws_calloc(1, sizeof *reader);
+    struct ws_parser_reader *reader = ws_calloc(1, sizeof *reader);
     reader->sink = sink;
     reader->in_header = true;
     reader->banner = WS_MODULE_COUNT;
@@ -230,12 +230,12 @@ static struct ws_text_reader *reader_new(const struct ws_sink *sink)
     return reader;
 }
 
-static void reader_free(struct ws_text_reader *reader)
+static void reader_free(struct ws_parser_reader *reader)
 {
-    ws_text_job_free(&reader->job);
-    ws_text_job_free(&reader->later_job);
-    ws_text_record_free(&reader->record);
-    ws_text_trace_free(&reader->trace);
+    ws_parser_job_free(&reader->job);
+    ws_parser_job_free(&reader->later_job);
+    ws_parser_record_free(&reader->record);
+    ws_parser_trace_free(&reader->trace);
     ws_buf_free(&reader->fields.host);
     ws_buf_free(&reader->fields.extras);
     free(reader);
@@ -244,13 +244,13 @@ static void reader_free(struct ws_text_reader *reader)
 enum ws_status ws_darshan_text_read(struct ws_stream *stream, const struct ws_sink *sink,
                                     const struct ws_read_options *options, struct ws_error *err)
 {
-    struct ws_text_reader *reader = reader_new(sink);
+    struct ws_parser_reader *reader = reader_new(sink);
     struct ws_error failure;
     bool failed = read_lines(reader, stream, options ? options->progress : NULL, &failure) != WS_OK;
-    if (ws_text_end_header(reader))
+    if (ws_parser_end_header(reader))
         end_module(reader, true);
     enum ws_status status =
-        reader->declined ? WS_OK : ws_text_conclude(reader, failed ? &failure : NULL, err);
+        reader->declined ? WS_OK : ws_parser_conclude(reader, failed ? &failure : NULL, err);
     reader_free(reader);
     return status;
 }

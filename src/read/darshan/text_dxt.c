@@ -20,37 +20,37 @@ static bool keep_rest(struct ws_buf *buf, const char *at)
     at = ws_skip_blanks(at);
     size_t length = strlen(at);
     if (length <= WS_LONGEST_NAME)
-        ws_text_keep(buf, at, at + length);
+        ws_parser_keep(buf, at, at + length);
     return length <= WS_LONGEST_NAME;
 }
 
 /* "9457796068806373448, file_name: /scratch/out.dat" */
-static bool open_trace(struct ws_text_reader *reader, const char *at)
+static bool open_trace(struct ws_parser_reader *reader, const char *at)
 {
-    struct ws_text_trace *state = &reader->trace;
+    struct ws_parser_trace *state = &reader->trace;
     state->trace = (struct ws_log_trace){.module = reader->banner};
     state->line = reader->line.number;
     state->has_rank = state->has_counts = state->started = state->written = false;
     state->rows[0] = state->rows[1] = state->next_index[0] = state->next_index[1] = 0;
     ws_buf_clear(&state->mount);
-    ws_text_layout_builder.start(reader);
+    ws_parser_layout_builder.start(reader);
     state->open = ws_scan_unsigned(&at, &state->trace.id) && ws_scan_phrase(&at, ", file_name:") &&
                   keep_rest(&state->name, at);
     return state->open;
 }
 
 /* "0, hostname: nid00097" */
-static bool read_rank(struct ws_text_reader *reader, const char *at)
+static bool read_rank(struct ws_parser_reader *reader, const char *at)
 {
-    struct ws_text_trace *state = &reader->trace;
+    struct ws_parser_trace *state = &reader->trace;
     state->has_rank = ws_scan_integer(&at, &state->trace.rank) && state->trace.rank >= 0 &&
-                      ws_text_rank_is_valid(reader, state->trace.rank) &&
+                      ws_parser_rank_is_valid(reader, state->trace.rank) &&
                       ws_scan_phrase(&at, ", hostname:") && keep_rest(&state->host, at);
     return state->has_rank;
 }
 
 /* "7, read_count: 12" */
-static bool read_counts(struct ws_text_trace *state, const char *at)
+static bool read_counts(struct ws_parser_trace *state, const char *at)
 {
     struct ws_log_trace *trace = &state->trace;
     state->has_counts = ws_scan_integer(&at, &trace->write_count) && trace->write_count >= 0 &&
@@ -61,29 +61,29 @@ static bool read_counts(struct ws_text_trace *state, const char *at)
 }
 
 /* "/scratch, fs_type: lustre" */
-static bool read_mount(struct ws_text_trace *state, const char *at)
+static bool read_mount(struct ws_parser_trace *state, const char *at)
 {
     at = ws_skip_blanks(at);
     for (const char *comma = at; (comma = strchr(comma, ',')); comma++) {
         const char *type = comma;
         if (ws_scan_phrase(&type, ", fs_type:")) {
-            ws_text_keep(&state->mount, at, comma);
+            ws_parser_keep(&state->mount, at, comma);
             return keep_rest(&state->type, type);
         }
     }
     return false;
 }
 
-static bool read_comment(struct ws_text_reader *reader, const char *at)
+static bool read_comment(struct ws_parser_reader *reader, const char *at)
 {
-    struct ws_text_trace *state = &reader->trace;
+    struct ws_parser_trace *state = &reader->trace;
     if (ws_scan_phrase(&at, "file_id:")) {
-        ws_text_end_record(reader, false);
-        ws_text_end_trace(reader, false);
+        ws_parser_end_record(reader, false);
+        ws_parser_end_trace(reader, false);
         return reader->line.terminated && open_trace(reader, at);
     }
     if (state->started) /* the next trace has lost its first line */
-        ws_text_end_trace(reader, false);
+        ws_parser_end_trace(reader, false);
     if (!state->open || !reader->line.terminated)
         return false;
     if (ws_scan_phrase(&at, "rank:"))
@@ -92,24 +92,25 @@ static bool read_comment(struct ws_text_reader *reader, const char *at)
         return read_counts(state, at);
     if (ws_scan_phrase(&at, "mnt_pt:"))
         return read_mount(state, at);
-    return ws_scan_phrase(&at, "number of threads:") || ws_text_layout_comment(&reader->layout, at);
+    return ws_scan_phrase(&at, "number of threads:") ||
+           ws_parser_layout_comment(&reader->layout, at);
 }
 
-bool ws_text_trace_comment(struct ws_text_reader *reader, const char *comment)
+bool ws_parser_trace_comment(struct ws_parser_reader *reader, const char *comment)
 {
     if (!ws_scan_phrase(&comment, "DXT,") && !ws_starts_with(ws_skip_blanks(comment), "[Component"))
         return false;
-    if (!ws_text_end_header(reader))
+    if (!ws_parser_end_header(reader))
         return true;
     reader->ledger.has_traces = true;
     if (!read_comment(reader, comment))
-        ws_text_reject(
+        ws_parser_reject(
             reader, reader->banner,
             "the DXT comment is malformed or out of place, or its rank is not the job's");
     return true;
 }
 
-bool ws_text_is_row(const char *text)
+bool ws_parser_is_row(const char *text)
 {
     return text[0] == 'X' &&
            (ws_scan_phrase(&text, "X_POSIX ") || ws_scan_phrase(&text, "X_MPIIO "));
@@ -176,26 +177,26 @@ static bool parse_row(const char *at, struct row *row)
     return scan_times(&at, &row->segment) && scan_ending(at, row);
 }
 
-static void start_trace(struct ws_text_reader *reader)
+static void start_trace(struct ws_parser_reader *reader)
 {
-    struct ws_text_trace *state = &reader->trace;
+    struct ws_parser_trace *state = &reader->trace;
     struct ws_log_trace *trace = &state->trace;
     state->started = true;
-    state->wanted = ws_text_enter(reader, trace->module, WS_TEXT_RECORDS);
+    state->wanted = ws_parser_enter(reader, trace->module, WS_PARSER_RECORDS);
     if (!state->wanted)
         return;
-    ws_text_give_name(reader, trace->id, ws_buf_text(&state->name), ws_buf_text(&state->mount),
-                      ws_buf_text(&state->type));
-    if (ws_text_layout_builder.is_usable(reader))
-        ws_text_give_layout(reader, trace->id, trace->rank);
+    ws_parser_give_name(reader, trace->id, ws_buf_text(&state->name), ws_buf_text(&state->mount),
+                        ws_buf_text(&state->type));
+    if (ws_parser_layout_builder.is_usable(reader))
+        ws_parser_give_layout(reader, trace->id, trace->rank);
     trace->host = ws_buf_text(&state->host);
     if (reader->sink->trace)
         reader->sink->trace(reader->sink->context, trace);
 }
 
-static void give_batch(struct ws_text_reader *reader)
+static void give_batch(struct ws_parser_reader *reader)
 {
-    struct ws_text_trace *state = &reader->trace;
+    struct ws_parser_trace *state = &reader->trace;
     if (state->batch_count && state->wanted && reader->sink->segments)
         reader->sink->segments(reader->sink->context, state->written, state->batch,
                                state->batch_count);
@@ -203,7 +204,7 @@ static void give_batch(struct ws_text_reader *reader)
 }
 
 /* Writes come before reads, each in rising order, and no more of them than were announced. */
-static bool belongs(const struct ws_text_trace *state, const struct row *row)
+static bool belongs(const struct ws_parser_trace *state, const struct row *row)
 {
     const struct ws_log_trace *trace = &state->trace;
     return row->rank == trace->rank && (!state->started || row->module == trace->module) &&
@@ -212,14 +213,14 @@ static bool belongs(const struct ws_text_trace *state, const struct row *row)
 }
 
 /* Whether an unfinished last line has lost digits of its thread, as far as can be told. */
-static bool has_cut_thread(const struct ws_text_reader *reader, const struct row *row)
+static bool has_cut_thread(const struct ws_parser_reader *reader, const struct row *row)
 {
     return !reader->line.terminated && row->segment.thread < reader->trace.thread / 8;
 }
 
-static void add_row(struct ws_text_reader *reader, const struct row *row)
+static void add_row(struct ws_parser_reader *reader, const struct row *row)
 {
-    struct ws_text_trace *state = &reader->trace;
+    struct ws_parser_trace *state = &reader->trace;
     if (!state->started) {
         state->trace.module = row->module;
         state->trace.has_threads = row->has_thread;
@@ -234,29 +235,30 @@ static void add_row(struct ws_text_reader *reader, const struct row *row)
     state->thread = row->segment.thread;
 }
 
-void ws_text_row(struct ws_text_reader *reader)
+void ws_parser_row(struct ws_parser_reader *reader)
 {
-    const struct ws_text_trace *state = &reader->trace;
+    const struct ws_parser_trace *state = &reader->trace;
     const char *text = reader->line.text;
     struct row row = {.module = text[2] == 'P' ? WS_MODULE_DXT_POSIX : WS_MODULE_DXT_MPIIO};
-    if (reader->in_header && !ws_text_end_header(reader))
+    if (reader->in_header && !ws_parser_end_header(reader))
         return;
     if (!parse_row(text, &row) || has_cut_thread(reader, &row))
-        ws_text_reject(reader, row.module,
-                       "its fields are not those of darshan-dxt-parser, as when lines are wrapped "
-                       "or numbers have commas");
+        ws_parser_reject(
+            reader, row.module,
+            "its fields are not those of darshan-dxt-parser, as when lines are wrapped "
+            "or numbers have commas");
     else if (!state->open || !state->has_rank || !state->has_counts)
-        ws_text_reject(reader, row.module,
-                       "the \"# DXT,\" comments that give its file, rank and counts are missing");
+        ws_parser_reject(reader, row.module,
+                         "the \"# DXT,\" comments that give its file, rank and counts are missing");
     else if (!belongs(state, &row))
-        ws_text_reject(reader, row.module, "it does not fit the trace that it follows");
+        ws_parser_reject(reader, row.module, "it does not fit the trace that it follows");
     else
         add_row(reader, &row);
 }
 
-void ws_text_end_trace(struct ws_text_reader *reader, bool last)
+void ws_parser_end_trace(struct ws_parser_reader *reader, bool last)
 {
-    struct ws_text_trace *state = &reader->trace;
+    struct ws_parser_trace *state = &reader->trace;
     const struct ws_log_trace *trace = &state->trace;
     if (!state->open)
         return;
@@ -267,14 +269,14 @@ void ws_text_end_trace(struct ws_text_reader *reader, bool last)
     give_batch(reader);
     state->open = state->started = false;
 
-    struct ws_text_ledger *ledger = &reader->ledger;
+    struct ws_parser_ledger *ledger = &reader->ledger;
     if (!whole && last && !ledger->short_traces.count && !ledger->unreadable.count)
-        ws_text_tally(&ledger->cut, trace->module, reader->line.number);
+        ws_parser_tally(&ledger->cut, trace->module, reader->line.number);
     else if (!whole)
-        ws_text_tally(&ledger->short_traces, trace->module, state->line);
+        ws_parser_tally(&ledger->short_traces, trace->module, state->line);
 }
 
-void ws_text_trace_free(struct ws_text_trace *trace)
+void ws_parser_trace_free(struct ws_parser_trace *trace)
 {
     ws_buf_free(&trace->name);
     ws_buf_free(&trace->host);

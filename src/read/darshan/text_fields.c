@@ -40,7 +40,7 @@ static bool some_version_lacks(const struct ws_schema *schema, const char *field
     return false;
 }
 
-static void prepare(struct ws_text_fields *fields, enum ws_module module)
+static void prepare(struct ws_parser_fields *fields, enum ws_module module)
 {
     const struct ws_schema *schema = ws_schema_of(module);
     for (size_t i = 0; i < schema->field_count; i++) {
@@ -56,9 +56,9 @@ static void prepare(struct ws_text_fields *fields, enum ws_module module)
     fields->usual_count = 0;
 }
 
-static void start(struct ws_text_reader *reader)
+static void start(struct ws_parser_reader *reader)
 {
-    struct ws_text_fields *fields = &reader->fields;
+    struct ws_parser_fields *fields = &reader->fields;
     if (fields->prepared != reader->record.module)
         prepare(fields, reader->record.module);
     memset(fields->seen, 0, sizeof fields->seen);
@@ -91,61 +91,62 @@ static bool parse_id(const char *value, uint64_t *out)
     return true;
 }
 
-static enum ws_text_added set_field(struct ws_text_fields *fields, size_t field, const char *value)
+static enum ws_parser_added set_field(struct ws_parser_fields *fields, size_t field,
+                                      const char *value)
 {
     if (fields->seen[field])
-        return field == fields->first && fields->count > 1 ? WS_TEXT_NEXT_RECORD
-                                                           : WS_TEXT_MISPLACED;
+        return field == fields->first && fields->count > 1 ? WS_PARSER_NEXT_RECORD
+                                                           : WS_PARSER_MISPLACED;
     union ws_value *slot = &fields->values[field];
     bool valid = field >= ws_schema_of(fields->prepared)->integer_count
                      ? ws_word_real(value, &slot->f)
                  : fields->roles[field] & ROLE_ID ? parse_id(value, &slot->u)
                                                   : ws_word_integer(value, &slot->i);
     if (!valid)
-        return WS_TEXT_BAD_VALUE;
+        return WS_PARSER_BAD_VALUE;
     if (fields->count++ == 0)
         fields->first = field;
     fields->seen[field] = true;
     fields->next = field + 1;
-    return WS_TEXT_ADDED;
+    return WS_PARSER_ADDED;
 }
 
 /* Before 3.4.1, PnetCDF counted independent and collective opens apart. */
-static enum ws_text_added add_old_opens(struct ws_text_fields *fields, unsigned bit,
-                                        const char *value)
+static enum ws_parser_added add_old_opens(struct ws_parser_fields *fields, unsigned bit,
+                                          const char *value)
 {
     size_t field = (size_t)ws_schema_find(ws_schema_of(WS_MODULE_PNETCDF_FILE), "OPENS");
     int64_t opens;
     if (fields->old_opens & bit)
-        return WS_TEXT_MISPLACED;
+        return WS_PARSER_MISPLACED;
     fields->old_opens |= bit;
     if (!fields->seen[field])
         return set_field(fields, field, value);
     if (!ws_word_integer(value, &opens) ||
         __builtin_add_overflow(opens, fields->values[field].i, &opens))
-        return WS_TEXT_BAD_VALUE;
+        return WS_PARSER_BAD_VALUE;
     fields->values[field].i = opens;
-    return WS_TEXT_ADDED;
+    return WS_PARSER_ADDED;
 }
 
-static enum ws_text_added add_extra(struct ws_text_fields *fields, const char *counter,
-                                    const char *value)
+static enum ws_parser_added add_extra(struct ws_parser_fields *fields, const char *counter,
+                                      const char *value)
 {
     double number;
     if (!ws_word_real(value, &number))
-        return WS_TEXT_BAD_VALUE;
+        return WS_PARSER_BAD_VALUE;
     if (fields->extras.length > MOST_EXTRA_BYTES)
-        return WS_TEXT_MISPLACED;
+        return WS_PARSER_MISPLACED;
     ws_buf_append(&fields->extras, counter, (size_t)(ws_skip_word(counter) - counter));
     ws_buf_putc(&fields->extras, '\0');
     ws_buf_append(&fields->extras, value, (size_t)(ws_skip_word(value) - value));
     ws_buf_putc(&fields->extras, '\0');
-    return WS_TEXT_ADDED;
+    return WS_PARSER_ADDED;
 }
 
 /* `name` is the counter without its prefix. */
-static enum ws_text_added add_outside_schema(struct ws_text_fields *fields, const char *counter,
-                                             const char *name, const char *value)
+static enum ws_parser_added add_outside_schema(struct ws_parser_fields *fields, const char *counter,
+                                               const char *name, const char *value)
 {
     enum ws_module module = fields->prepared;
     int64_t fopens;
@@ -155,68 +156,69 @@ static enum ws_text_added add_outside_schema(struct ws_text_fields *fields, cons
         if (!is_named(name, old_names[i].then))
             continue;
         int field = old_names[i].now ? ws_schema_find(ws_schema_of(module), old_names[i].now) : -1;
-        return field < 0 ? WS_TEXT_ADDED : set_field(fields, (size_t)field, value);
+        return field < 0 ? WS_PARSER_ADDED : set_field(fields, (size_t)field, value);
     }
     if (module == WS_MODULE_PNETCDF_FILE &&
         (is_named(name, "INDEP_OPENS") || is_named(name, "COLL_OPENS")))
         return add_old_opens(fields, *name == 'I' ? 1 : 2, value);
     if (module == WS_MODULE_APMPI && is_named(name, "PROCESSOR_NAME")) {
         if (fields->host.length)
-            return WS_TEXT_NEXT_RECORD;
-        ws_text_keep(&fields->host, value, ws_skip_word(value));
-        return WS_TEXT_ADDED;
+            return WS_PARSER_NEXT_RECORD;
+        ws_parser_keep(&fields->host, value, ws_skip_word(value));
+        return WS_PARSER_ADDED;
     }
     if ((module == WS_MODULE_APMPI && strstr(name, "_VARIANCE")) ||
         (module == WS_MODULE_MDHIM && ws_starts_with(name, "SERVER_")))
         return add_extra(fields, counter, value);
-    return WS_TEXT_UNKNOWN_COUNTER;
+    return WS_PARSER_UNKNOWN_COUNTER;
 }
 
-static enum ws_text_added add(struct ws_text_reader *reader, const char *counter, const char *value)
+static enum ws_parser_added add(struct ws_parser_reader *reader, const char *counter,
+                                const char *value)
 {
-    struct ws_text_fields *fields = &reader->fields;
+    struct ws_parser_fields *fields = &reader->fields;
     enum ws_module module = fields->prepared;
     const struct ws_schema *schema = ws_schema_of(module);
     const char *name = counter;
     if (!ws_scan_phrase(&name, schema->prefix) &&
         !(module == WS_MODULE_H5F && ws_scan_phrase(&name, "HDF5_")) &&
         !(module == WS_MODULE_PNETCDF_FILE && ws_scan_phrase(&name, "PNETCDF_")))
-        return WS_TEXT_UNKNOWN_COUNTER;
+        return WS_PARSER_UNKNOWN_COUNTER;
     int field = find_field(schema, fields->next, name);
     return field < 0 ? add_outside_schema(fields, counter, name, value)
                      : set_field(fields, (size_t)field, value);
 }
 
 /* APMPI's first record has only values that are outside its schema. */
-static bool is_preamble(const struct ws_text_fields *fields)
+static bool is_preamble(const struct ws_parser_fields *fields)
 {
     return fields->count == 0 && fields->extras.length > 0;
 }
 
-static enum ws_text_extent extent(const struct ws_text_reader *reader)
+static enum ws_parser_extent extent(const struct ws_parser_reader *reader)
 {
-    const struct ws_text_fields *fields = &reader->fields;
+    const struct ws_parser_fields *fields = &reader->fields;
     if (is_preamble(fields))
-        return WS_TEXT_WHOLE;
+        return WS_PARSER_WHOLE;
     bool lacks = false;
     for (size_t i = 0; i < ws_schema_of(fields->prepared)->field_count; i++) {
         if (fields->seen[i] && lacks)
-            return WS_TEXT_THINNED;
+            return WS_PARSER_THINNED;
         lacks |= !fields->seen[i] && !(fields->roles[i] & ROLE_OPTIONAL);
     }
     bool is_short = !reader->record.is_total && fields->count < fields->usual_count;
-    return lacks || is_short ? WS_TEXT_BEGUN : WS_TEXT_WHOLE;
+    return lacks || is_short ? WS_PARSER_BEGUN : WS_PARSER_WHOLE;
 }
 
-static bool is_usable(const struct ws_text_reader *reader)
+static bool is_usable(const struct ws_parser_reader *reader)
 {
     return reader->fields.count > 0;
 }
 
-static void give_fields(struct ws_text_reader *reader)
+static void give_fields(struct ws_parser_reader *reader)
 {
-    struct ws_text_fields *fields = &reader->fields;
-    const struct ws_text_record *source = &reader->record;
+    struct ws_parser_fields *fields = &reader->fields;
+    const struct ws_parser_record *source = &reader->record;
     const struct ws_schema *schema = ws_schema_of(source->module);
     struct ws_log_record record = {.module = source->module,
                                    .id = source->id,
@@ -241,12 +243,12 @@ static void give_fields(struct ws_text_reader *reader)
         reader->sink->record(reader->sink->context, &record);
 }
 
-static void give(struct ws_text_reader *reader)
+static void give(struct ws_parser_reader *reader)
 {
-    const struct ws_text_record *record = &reader->record;
+    const struct ws_parser_record *record = &reader->record;
     const struct ws_buf *extras = &reader->fields.extras;
     if (reader->fields.mixed && !record->is_total)
-        ws_text_tally(&reader->ledger.mixed, record->module, record->line);
+        ws_parser_tally(&reader->ledger.mixed, record->module, record->line);
     else if (!is_preamble(&reader->fields))
         give_fields(reader);
     reader->fields.usual_count = reader->fields.count;
@@ -259,5 +261,5 @@ static void give(struct ws_text_reader *reader)
     }
 }
 
-const struct ws_text_builder ws_text_fields_builder = {
+const struct ws_parser_builder ws_parser_fields_builder = {
     .start = start, .add = add, .extent = extent, .is_usable = is_usable, .give = give};

@@ -8,13 +8,13 @@
 /* A log's job region has 4 KiB. This only bounds the memory that a foreign text can take. */
 enum { MOST_HEADER_BYTES = 256 << 10 };
 
-static bool read_format(struct ws_text_job *job, const char *value)
+static bool read_format(struct ws_parser_job *job, const char *value)
 {
     job->header.format = ws_arena_strdup(&job->arena, value);
     return true;
 }
 
-static bool read_packing(struct ws_text_job *job, const char *value)
+static bool read_packing(struct ws_parser_job *job, const char *value)
 {
     job->header.packing = strcmp(value, "ZLIB") == 0    ? WS_PACKING_ZLIB
                           : strcmp(value, "BZIP2") == 0 ? WS_PACKING_BZIP2
@@ -22,38 +22,38 @@ static bool read_packing(struct ws_text_job *job, const char *value)
     return true;
 }
 
-static bool read_exe(struct ws_text_job *job, const char *value)
+static bool read_exe(struct ws_parser_job *job, const char *value)
 {
     job->header.exe = ws_arena_strdup(&job->arena, value);
     return true;
 }
 
-static bool read_uid(struct ws_text_job *job, const char *value)
+static bool read_uid(struct ws_parser_job *job, const char *value)
 {
     return ws_word_integer(value, &job->header.uid);
 }
 
-static bool read_jobid(struct ws_text_job *job, const char *value)
+static bool read_jobid(struct ws_parser_job *job, const char *value)
 {
     return ws_word_integer(value, &job->header.jobid);
 }
 
-static bool read_start(struct ws_text_job *job, const char *value)
+static bool read_start(struct ws_parser_job *job, const char *value)
 {
     return job->has_start = ws_word_integer(value, &job->header.start_s);
 }
 
-static bool read_end(struct ws_text_job *job, const char *value)
+static bool read_end(struct ws_parser_job *job, const char *value)
 {
     return job->has_end = ws_word_integer(value, &job->header.end_s);
 }
 
-static bool read_runtime(struct ws_text_job *job, const char *value)
+static bool read_runtime(struct ws_parser_job *job, const char *value)
 {
     return job->has_runtime = ws_word_real(value, &job->header.runtime_s);
 }
 
-static bool read_nprocs(struct ws_text_job *job, const char *value)
+static bool read_nprocs(struct ws_parser_job *job, const char *value)
 {
     int64_t nprocs;
     if (!ws_word_integer(value, &nprocs) || nprocs < 1 || nprocs > WS_MOST_RANKS)
@@ -63,7 +63,7 @@ static bool read_nprocs(struct ws_text_job *job, const char *value)
 }
 
 /* "key = value" */
-static bool read_metadata(struct ws_text_job *job, const char *value)
+static bool read_metadata(struct ws_parser_job *job, const char *value)
 {
     const char *equals = strchr(value, '=');
     if (!equals)
@@ -73,20 +73,20 @@ static bool read_metadata(struct ws_text_job *job, const char *value)
     return true;
 }
 
-static bool read_names_size(struct ws_text_job *job, const char *value)
+static bool read_names_size(struct ws_parser_job *job, const char *value)
 {
     return ws_word_integer(value, &job->names_size);
 }
 
 /* The heading that follows the list of regions. */
-static bool end_regions(struct ws_text_job *job, const char *value)
+static bool end_regions(struct ws_parser_job *job, const char *value)
 {
     (void)value;
     return job->has_regions = true;
 }
 
 /* "path type". Keeps the table in order of length, and equal lengths in the order given. */
-static bool read_mount(struct ws_text_job *job, const char *value)
+static bool read_mount(struct ws_parser_job *job, const char *value)
 {
     const char *type = ws_back_over_word(value, value + strlen(value));
     size_t length = (size_t)(ws_back_over_blanks(value, type) - value);
@@ -102,7 +102,7 @@ static bool read_mount(struct ws_text_job *job, const char *value)
 
 static const struct header_key {
     const char *phrase;
-    bool (*read)(struct ws_text_job *job, const char *value);
+    bool (*read)(struct ws_parser_job *job, const char *value);
 } keys[] = {
     {"darshan log version:", read_format},
     {"compression method:", read_packing},
@@ -119,13 +119,13 @@ static const struct header_key {
     {"mount entry:", read_mount},
 };
 
-static struct ws_text_job *current_job(struct ws_text_reader *reader)
+static struct ws_parser_job *current_job(struct ws_parser_reader *reader)
 {
     return reader->part == 0 ? &reader->job : &reader->later_job;
 }
 
 /* "POSIX module: 186 bytes (compressed), ver=4". An empty module is listed only if partial. */
-static bool read_region(struct ws_text_reader *reader, const char *comment)
+static bool read_region(struct ws_parser_reader *reader, const char *comment)
 {
     enum ws_module module;
     uint64_t size;
@@ -144,7 +144,7 @@ static bool read_region(struct ws_text_reader *reader, const char *comment)
     return true;
 }
 
-bool ws_text_starts_header(const char *comment)
+bool ws_parser_starts_header(const char *comment)
 {
     return ws_scan_phrase(&comment, "darshan log version:") || ws_scan_phrase(&comment, "exe:");
 }
@@ -158,34 +158,34 @@ static const struct header_key *find_key(const char **comment)
 }
 
 /* Whether the header has had this key already, so that it must open another header. */
-static bool is_repeat(const struct ws_text_job *job, const struct header_key *key)
+static bool is_repeat(const struct ws_parser_job *job, const struct header_key *key)
 {
     return (key->read == read_format && job->header.format) ||
            (key->read == read_exe && job->header.exe);
 }
 
-bool ws_text_header_comment(struct ws_text_reader *reader, const char *comment)
+bool ws_parser_header_comment(struct ws_parser_reader *reader, const char *comment)
 {
     const struct header_key *key = find_key(&comment);
     if (!key)
         return read_region(reader, comment);
     if (is_repeat(current_job(reader), key)) {
-        if (!ws_text_end_header(reader))
+        if (!ws_parser_end_header(reader))
             return true;
         reader->in_header = true;
     }
-    struct ws_text_job *job = current_job(reader);
+    struct ws_parser_job *job = current_job(reader);
     if (!job->first_line)
         job->first_line = reader->line.number;
     job->bytes += reader->line.length;
     if (job->bytes > MOST_HEADER_BYTES)
-        ws_text_reject(reader, WS_MODULE_COUNT, "the header is longer than any log's");
+        ws_parser_reject(reader, WS_MODULE_COUNT, "the header is longer than any log's");
     else if (!reader->line.terminated || !key->read(job, ws_skip_blanks(comment)))
-        ws_text_reject(reader, WS_MODULE_COUNT, "the header's value is not valid");
+        ws_parser_reject(reader, WS_MODULE_COUNT, "the header's value is not valid");
     return true;
 }
 
-static void complete(struct ws_text_job *job)
+static void complete(struct ws_parser_job *job)
 {
     struct ws_log_header *header = &job->header;
     header->is_text = true;
@@ -202,7 +202,7 @@ static void complete(struct ws_text_job *job)
 }
 
 /* The processes of one job can agree in all but the sizes of their logs' regions. */
-static bool is_same_log(const struct ws_text_job *first, const struct ws_text_job *later)
+static bool is_same_log(const struct ws_parser_job *first, const struct ws_parser_job *later)
 {
     const struct ws_log_header *a = &first->header;
     const struct ws_log_header *b = &later->header;
@@ -218,18 +218,18 @@ static bool is_same_log(const struct ws_text_job *first, const struct ws_text_jo
     return !first->names_size || !later->names_size || first->names_size == later->names_size;
 }
 
-bool ws_text_end_header(struct ws_text_reader *reader)
+bool ws_parser_end_header(struct ws_parser_reader *reader)
 {
     if (!reader->in_header || reader->stopped)
         return !reader->stopped;
     const struct ws_sink *sink = reader->sink;
-    struct ws_text_job *job = current_job(reader);
+    struct ws_parser_job *job = current_job(reader);
     reader->in_header = false;
     complete(job);
     if (reader->part > 0) {
         reader->stopped = !is_same_log(&reader->job, job);
         reader->ledger.other_log_line = reader->stopped ? job->first_line : 0;
-        ws_text_job_free(job);
+        ws_parser_job_free(job);
     } else if (ws_starts_with(job->header.format, "1.") ||
                ws_starts_with(job->header.format, "2.")) {
         reader->stopped = true;
@@ -241,14 +241,14 @@ bool ws_text_end_header(struct ws_text_reader *reader)
     return !reader->stopped;
 }
 
-bool ws_text_rank_is_valid(const struct ws_text_reader *reader, int64_t rank)
+bool ws_parser_rank_is_valid(const struct ws_parser_reader *reader, int64_t rank)
 {
     int64_t nprocs = reader->job.header.nprocs;
     return rank >= WS_ALL_RANKS && rank < (nprocs ? nprocs : WS_MOST_RANKS);
 }
 
 /* A line that was wrapped or cut within its last field shows only the start of the type. */
-static const char *whole_type(const struct ws_text_job *job, const struct ws_log_mount *mount)
+static const char *whole_type(const struct ws_parser_job *job, const struct ws_log_mount *mount)
 {
     const char *longer = mount->type;
     for (size_t i = 0; i < job->mounts.count; i++) {
@@ -262,8 +262,8 @@ static const char *whole_type(const struct ws_text_job *job, const struct ws_log
     return longer;
 }
 
-void ws_text_give_name(const struct ws_text_reader *reader, uint64_t id, const char *name,
-                       const char *mount, const char *type)
+void ws_parser_give_name(const struct ws_parser_reader *reader, uint64_t id, const char *name,
+                         const char *mount, const char *type)
 {
     if (!reader->sink->name || !*name || strcmp(name, "(null)") == 0 ||
         strcmp(name, "darshan-bgq-record") == 0)
@@ -275,9 +275,9 @@ void ws_text_give_name(const struct ws_text_reader *reader, uint64_t id, const c
     reader->sink->name(reader->sink->context, id, name, has_mount ? &given : NULL);
 }
 
-void ws_text_job_free(struct ws_text_job *job)
+void ws_parser_job_free(struct ws_parser_job *job)
 {
     ws_arena_free(&job->arena);
     ws_buf_free(&job->metadata);
-    *job = (struct ws_text_job){0};
+    *job = (struct ws_parser_job){0};
 }

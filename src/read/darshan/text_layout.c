@@ -85,7 +85,7 @@ static bool parse_field(struct ws_log_component *component, enum field field, co
 }
 
 /* Makes sure of the component with this number, from 1. Returns false if that skips one. */
-static bool reach_component(struct ws_text_layout *layout, uint64_t number)
+static bool reach_component(struct ws_parser_layout *layout, uint64_t number)
 {
     if (number == layout->count + 1 && number <= WS_MOST_COMPONENTS) {
         layout->seen[layout->count] = 0;
@@ -95,33 +95,33 @@ static bool reach_component(struct ws_text_layout *layout, uint64_t number)
     return number >= 1 && number <= layout->count;
 }
 
-static enum ws_text_added set_field(struct ws_text_layout *layout, uint64_t number,
-                                    enum field field, const char *value)
+static enum ws_parser_added set_field(struct ws_parser_layout *layout, uint64_t number,
+                                      enum field field, const char *value)
 {
     if (!reach_component(layout, number) || layout->seen[number - 1] & 1U << field)
-        return WS_TEXT_MISPLACED;
+        return WS_PARSER_MISPLACED;
     if (!parse_field(&layout->components[number - 1], field, value))
-        return WS_TEXT_BAD_VALUE;
+        return WS_PARSER_BAD_VALUE;
     layout->seen[number - 1] |= 1U << field;
-    return WS_TEXT_ADDED;
+    return WS_PARSER_ADDED;
 }
 
-static enum ws_text_added add_ost(struct ws_text_layout *layout, uint64_t number, uint64_t index,
-                                  const char *value)
+static enum ws_parser_added add_ost(struct ws_parser_layout *layout, uint64_t number,
+                                    uint64_t index, const char *value)
 {
     int64_t id;
     if (!reach_component(layout, number) || index >= WS_MOST_STRIPES ||
         layout->given_count == WS_MOST_STRIPES)
-        return WS_TEXT_MISPLACED;
+        return WS_PARSER_MISPLACED;
     if (!ws_word_integer(value, &id))
-        return WS_TEXT_BAD_VALUE;
-    layout->given[layout->given_count++] = (struct ws_text_ost){
+        return WS_PARSER_BAD_VALUE;
+    layout->given[layout->given_count++] = (struct ws_parser_ost){
         .component = (uint32_t)(number - 1), .index = (uint32_t)index, .id = id};
-    return WS_TEXT_ADDED;
+    return WS_PARSER_ADDED;
 }
 
-static enum ws_text_added add_to_component(struct ws_text_layout *layout, uint64_t number,
-                                           const char *counter, const char *value)
+static enum ws_parser_added add_to_component(struct ws_parser_layout *layout, uint64_t number,
+                                             const char *counter, const char *value)
 {
     uint64_t index;
     if (ws_scan_phrase(&counter, "OST_ID_") && ws_scan_unsigned(&counter, &index))
@@ -131,52 +131,53 @@ static enum ws_text_added add_to_component(struct ws_text_layout *layout, uint64
     for (enum field field = 0; field < FIELD_COUNT; field++)
         if (ws_scan_phrase(&counter, field_names[field]))
             return set_field(layout, number, field, value);
-    return WS_TEXT_UNKNOWN_COUNTER;
+    return WS_PARSER_UNKNOWN_COUNTER;
 }
 
-static enum ws_text_added state_count(const char *value, int64_t most, int64_t *count)
+static enum ws_parser_added state_count(const char *value, int64_t most, int64_t *count)
 {
-    return parse_count(value, most, count) ? WS_TEXT_ADDED : WS_TEXT_BAD_VALUE;
+    return parse_count(value, most, count) ? WS_PARSER_ADDED : WS_PARSER_BAD_VALUE;
 }
 
-static void start(struct ws_text_reader *reader)
+static void start(struct ws_parser_reader *reader)
 {
-    struct ws_text_layout *layout = &reader->layout;
+    struct ws_parser_layout *layout = &reader->layout;
     layout->count = layout->given_count = 0;
     layout->stated_count = layout->stated_stripes = layout->total_osts = -1;
     layout->is_old = false;
 }
 
-static enum ws_text_added add(struct ws_text_reader *reader, const char *counter, const char *value)
+static enum ws_parser_added add(struct ws_parser_reader *reader, const char *counter,
+                                const char *value)
 {
-    struct ws_text_layout *layout = &reader->layout;
+    struct ws_parser_layout *layout = &reader->layout;
     uint64_t number;
     if (ws_scan_phrase(&counter, "LUSTRE_COMP"))
         return ws_scan_unsigned(&counter, &number) && ws_scan_phrase(&counter, "_")
                    ? add_to_component(layout, number, counter, value)
-                   : WS_TEXT_UNKNOWN_COUNTER;
+                   : WS_PARSER_UNKNOWN_COUNTER;
     if (ws_scan_phrase(&counter, "LUSTRE_NUM_COMPONENTS "))
         return layout->stated_count >= 0
-                   ? WS_TEXT_NEXT_RECORD
+                   ? WS_PARSER_NEXT_RECORD
                    : state_count(value, WS_MOST_COMPONENTS, &layout->stated_count);
     if (ws_scan_phrase(&counter, "LUSTRE_NUM_STRIPES "))
         return state_count(value, WS_MOST_STRIPES, &layout->stated_stripes);
 
     /* Before 3.4.6 a layout was one component. */
     if (!ws_scan_phrase(&counter, "LUSTRE_") || layout->stated_count >= 0)
-        return WS_TEXT_UNKNOWN_COUNTER;
+        return WS_PARSER_UNKNOWN_COUNTER;
     layout->is_old = true;
     if (ws_scan_phrase(&counter, "OSTS ")) {
         if (layout->total_osts >= 0)
-            return WS_TEXT_NEXT_RECORD;
-        return ws_word_integer(value, &layout->total_osts) ? WS_TEXT_ADDED : WS_TEXT_BAD_VALUE;
+            return WS_PARSER_NEXT_RECORD;
+        return ws_word_integer(value, &layout->total_osts) ? WS_PARSER_ADDED : WS_PARSER_BAD_VALUE;
     }
     if (ws_scan_phrase(&counter, "MDTS ") || ws_scan_phrase(&counter, "STRIPE_OFFSET "))
-        return WS_TEXT_ADDED;
+        return WS_PARSER_ADDED;
     return add_to_component(layout, 1, counter, value);
 }
 
-static size_t stripe_sum(const struct ws_text_layout *layout)
+static size_t stripe_sum(const struct ws_parser_layout *layout)
 {
     size_t sum = 0;
     for (size_t i = 0; i < layout->count; i++)
@@ -184,7 +185,7 @@ static size_t stripe_sum(const struct ws_text_layout *layout)
     return sum;
 }
 
-static bool all_have(const struct ws_text_layout *layout, unsigned fields)
+static bool all_have(const struct ws_parser_layout *layout, unsigned fields)
 {
     for (size_t i = 0; i < layout->count; i++)
         if ((layout->seen[i] & fields) != fields)
@@ -192,23 +193,24 @@ static bool all_have(const struct ws_text_layout *layout, unsigned fields)
     return stripe_sum(layout) <= WS_MOST_STRIPES;
 }
 
-static enum ws_text_extent extent(const struct ws_text_reader *reader)
+static enum ws_parser_extent extent(const struct ws_parser_reader *reader)
 {
-    const struct ws_text_layout *layout = &reader->layout;
+    const struct ws_parser_layout *layout = &reader->layout;
     int64_t expected = layout->is_old ? 1 : layout->stated_count;
     if ((int64_t)layout->count == expected && all_have(layout, layout->is_old ? ESSENTIAL : ALL) &&
         layout->given_count == stripe_sum(layout))
-        return WS_TEXT_WHOLE;
-    return layout->stated_count >= 0 || layout->total_osts >= 0 ? WS_TEXT_BEGUN : WS_TEXT_THINNED;
+        return WS_PARSER_WHOLE;
+    return layout->stated_count >= 0 || layout->total_osts >= 0 ? WS_PARSER_BEGUN
+                                                                : WS_PARSER_THINNED;
 }
 
-static bool is_usable(const struct ws_text_reader *reader)
+static bool is_usable(const struct ws_parser_reader *reader)
 {
     return reader->layout.count > 0 && all_have(&reader->layout, ESSENTIAL);
 }
 
 /* Puts each OST that was given in its place, and -1 elsewhere. Returns how many there are. */
-static size_t place_osts(struct ws_text_layout *layout)
+static size_t place_osts(struct ws_parser_layout *layout)
 {
     size_t firsts[WS_MOST_COMPONENTS];
     size_t count = 0;
@@ -221,7 +223,7 @@ static size_t place_osts(struct ws_text_layout *layout)
     for (size_t i = 0; i < count; i++)
         layout->osts[i] = -1;
     for (size_t i = 0; i < layout->given_count; i++) {
-        const struct ws_text_ost *ost = &layout->given[i];
+        const struct ws_parser_ost *ost = &layout->given[i];
         if (ost->component < layout->count &&
             ost->index < layout->components[ost->component].stripe_count)
             layout->osts[firsts[ost->component] + ost->index] = ost->id;
@@ -229,9 +231,9 @@ static size_t place_osts(struct ws_text_layout *layout)
     return count;
 }
 
-void ws_text_give_layout(struct ws_text_reader *reader, uint64_t id, int64_t rank)
+void ws_parser_give_layout(struct ws_parser_reader *reader, uint64_t id, int64_t rank)
 {
-    struct ws_text_layout *source = &reader->layout;
+    struct ws_parser_layout *source = &reader->layout;
     struct ws_log_layout layout = {.id = id,
                                    .rank = rank,
                                    .components = source->components,
@@ -243,25 +245,25 @@ void ws_text_give_layout(struct ws_text_reader *reader, uint64_t id, int64_t ran
         reader->sink->layout(reader->sink->context, &layout);
 }
 
-static void give(struct ws_text_reader *reader)
+static void give(struct ws_parser_reader *reader)
 {
-    ws_text_give_layout(reader, reader->record.id, reader->record.rank);
+    ws_parser_give_layout(reader, reader->record.id, reader->record.rank);
 }
 
-const struct ws_text_builder ws_text_layout_builder = {
+const struct ws_parser_builder ws_parser_layout_builder = {
     .start = start, .add = add, .extent = extent, .is_usable = is_usable, .give = give};
 
 /* Adds the blank-separated OSTs at `at` to the last component. */
-static bool scan_osts(struct ws_text_layout *layout, const char *at, uint64_t index)
+static bool scan_osts(struct ws_parser_layout *layout, const char *at, uint64_t index)
 {
     for (at = ws_skip_blanks(at); *at; at = ws_next_word(at))
-        if (add_ost(layout, layout->count, index++, at) != WS_TEXT_ADDED)
+        if (add_ost(layout, layout->count, index++, at) != WS_PARSER_ADDED)
             return false;
     return true;
 }
 
 /* Reads "stripe_size: 1048576, stripe_count: 4" as a new component. */
-static bool scan_striping(struct ws_text_layout *layout, const char **at)
+static bool scan_striping(struct ws_parser_layout *layout, const char **at)
 {
     int64_t size;
     uint64_t count;
@@ -276,7 +278,7 @@ static bool scan_striping(struct ws_text_layout *layout, const char **at)
     return true;
 }
 
-bool ws_text_layout_comment(struct ws_text_layout *layout, const char *comment)
+bool ws_parser_layout_comment(struct ws_parser_layout *layout, const char *comment)
 {
     if (ws_scan_phrase(&comment, "Lustre stripe components:"))
         return true;

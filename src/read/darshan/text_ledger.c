@@ -4,7 +4,7 @@
 #include "base/units.h"
 #include "read/darshan/text_reader.h"
 
-void ws_text_tally(struct ws_text_tally *tally, enum ws_module module, size_t line)
+void ws_parser_tally(struct ws_parser_tally *tally, enum ws_module module, size_t line)
 {
     if (tally->count++ == 0) {
         tally->first_line = line;
@@ -14,33 +14,34 @@ void ws_text_tally(struct ws_text_tally *tally, enum ws_module module, size_t li
     }
 }
 
-void ws_text_reject(struct ws_text_reader *reader, enum ws_module module, const char *fault)
+void ws_parser_reject(struct ws_parser_reader *reader, enum ws_module module, const char *fault)
 {
-    struct ws_text_ledger *ledger = &reader->ledger;
+    struct ws_parser_ledger *ledger = &reader->ledger;
     if (!reader->line.terminated) {
-        ws_text_tally(&ledger->cut, module, reader->line.number);
+        ws_parser_tally(&ledger->cut, module, reader->line.number);
         return;
     }
     if (ledger->unreadable.count == 0)
         ledger->first_fault = fault;
-    ws_text_tally(&ledger->unreadable, module, reader->line.number);
+    ws_parser_tally(&ledger->unreadable, module, reader->line.number);
 }
 
-static void announce(struct ws_text_reader *reader, enum ws_module module)
+static void announce(struct ws_parser_reader *reader, enum ws_module module)
 {
     const struct ws_sink *sink = reader->sink;
-    struct ws_text_module *state = &reader->ledger.modules[module];
+    struct ws_parser_module *state = &reader->ledger.modules[module];
     reader->ledger.entered = module;
     reader->ledger.wanted = !sink->module || sink->module(sink->context, module, state->partial);
     state->told_partial = state->partial;
 }
 
-bool ws_text_enter(struct ws_text_reader *reader, enum ws_module module, enum ws_text_kind kind)
+bool ws_parser_enter(struct ws_parser_reader *reader, enum ws_module module,
+                     enum ws_parser_kind kind)
 {
-    struct ws_text_ledger *ledger = &reader->ledger;
+    struct ws_parser_ledger *ledger = &reader->ledger;
     unsigned *came_in = &ledger->modules[module].came_in[kind];
     if (*came_in && *came_in != reader->part) {
-        ws_text_tally(&ledger->repeated, module, reader->line.number);
+        ws_parser_tally(&ledger->repeated, module, reader->line.number);
         return false;
     }
     *came_in = reader->part;
@@ -50,7 +51,7 @@ bool ws_text_enter(struct ws_text_reader *reader, enum ws_module module, enum ws
 }
 
 WS_PRINTF(3, 4)
-static void warn(const struct ws_text_reader *reader, enum ws_module module, const char *format,
+static void warn(const struct ws_parser_reader *reader, enum ws_module module, const char *format,
                  ...)
 {
     char message[512];
@@ -62,14 +63,14 @@ static void warn(const struct ws_text_reader *reader, enum ws_module module, con
         reader->sink->warning(reader->sink->context, module, message);
 }
 
-static bool came(const struct ws_text_module *state)
+static bool came(const struct ws_parser_module *state)
 {
-    return state->came_in[WS_TEXT_RECORDS] || state->came_in[WS_TEXT_TOTALS] ||
-           state->came_in[WS_TEXT_SUMMARY];
+    return state->came_in[WS_PARSER_RECORDS] || state->came_in[WS_PARSER_TOTALS] ||
+           state->came_in[WS_PARSER_SUMMARY];
 }
 
 /* Whether the forms of text that were seen print this module. */
-static bool is_expected(const struct ws_text_ledger *ledger, enum ws_module module)
+static bool is_expected(const struct ws_parser_ledger *ledger, enum ws_module module)
 {
     switch (module) {
     case WS_MODULE_APXC: /* nothing reads it */
@@ -88,7 +89,7 @@ static bool is_expected(const struct ws_text_ledger *ledger, enum ws_module modu
     }
 }
 
-static const char *why_absent(const struct ws_text_module *state, enum ws_module module)
+static const char *why_absent(const struct ws_parser_module *state, enum ws_module module)
 {
     if (state->partial)
         return "the module is incomplete, so the parser needs --show-incomplete";
@@ -98,11 +99,11 @@ static const char *why_absent(const struct ws_text_module *state, enum ws_module
            "--show-incomplete";
 }
 
-static void warn_of_modules(struct ws_text_reader *reader)
+static void warn_of_modules(struct ws_parser_reader *reader)
 {
-    const struct ws_text_ledger *ledger = &reader->ledger;
+    const struct ws_parser_ledger *ledger = &reader->ledger;
     for (enum ws_module module = 0; module < WS_MODULE_COUNT; module++) {
-        const struct ws_text_module *state = &ledger->modules[module];
+        const struct ws_parser_module *state = &ledger->modules[module];
         if (state->partial && !state->told_partial)
             announce(reader, module);
         if (state->damaged)
@@ -118,17 +119,18 @@ static void warn_of_modules(struct ws_text_reader *reader)
     }
 }
 
-static void warn_of_tally(const struct ws_text_reader *reader, const struct ws_text_tally *tally,
-                          const char *noun, const char *predicate)
+static void warn_of_tally(const struct ws_parser_reader *reader,
+                          const struct ws_parser_tally *tally, const char *noun,
+                          const char *predicate)
 {
     if (tally->count)
         warn(reader, tally->module, "%s of the text, from line %zu on, %s.",
              ws_plural((double)tally->count, noun).text, tally->first_line, predicate);
 }
 
-static void warn_of_losses(const struct ws_text_reader *reader, const struct ws_error *failure)
+static void warn_of_losses(const struct ws_parser_reader *reader, const struct ws_error *failure)
 {
-    const struct ws_text_ledger *ledger = &reader->ledger;
+    const struct ws_parser_ledger *ledger = &reader->ledger;
     if (ledger->unreadable.count)
         warn(reader, ledger->unreadable.module,
              "%s of the text could not be read. The first is line %zu: %s.",
@@ -161,7 +163,7 @@ static void warn_of_losses(const struct ws_text_reader *reader, const struct ws_
              ledger->other_log_line);
 }
 
-static bool holds_data(const struct ws_text_reader *reader)
+static bool holds_data(const struct ws_parser_reader *reader)
 {
     bool announces_data = false;
     for (enum ws_module module = 0; module < WS_MODULE_COUNT; module++) {
@@ -173,9 +175,9 @@ static bool holds_data(const struct ws_text_reader *reader)
     return reader->job.has_regions && !announces_data && !reader->ledger.unreadable.count;
 }
 
-static enum ws_status explain_nothing(const struct ws_text_reader *reader, struct ws_error *err)
+static enum ws_status explain_nothing(const struct ws_parser_reader *reader, struct ws_error *err)
 {
-    const struct ws_text_ledger *ledger = &reader->ledger;
+    const struct ws_parser_ledger *ledger = &reader->ledger;
     if (ledger->unreadable.count)
         return ws_fail(err, WS_EINPUT, "no record of the text can be read; line %zu: %s",
                        ledger->unreadable.first_line, ledger->first_fault);
@@ -202,8 +204,8 @@ static enum ws_status explain_nothing(const struct ws_text_reader *reader, struc
         reader->line.number);
 }
 
-enum ws_status ws_text_conclude(struct ws_text_reader *reader, const struct ws_error *failure,
-                                struct ws_error *err)
+enum ws_status ws_parser_conclude(struct ws_parser_reader *reader, const struct ws_error *failure,
+                                  struct ws_error *err)
 {
     if (reader->part == 0)
         return ws_fail(err, WS_EINPUT,

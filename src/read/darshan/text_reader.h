@@ -17,21 +17,21 @@
 #include "read/darshan/sink.h"
 
 /* What a module's lines can give. */
-enum ws_text_kind { WS_TEXT_RECORDS, WS_TEXT_TOTALS, WS_TEXT_SUMMARY, WS_TEXT_KINDS };
+enum ws_parser_kind { WS_PARSER_RECORDS, WS_PARSER_TOTALS, WS_PARSER_SUMMARY, WS_PARSER_KINDS };
 
 /* Counts something that can happen many times, for one warning at the end. */
-struct ws_text_tally {
+struct ws_parser_tally {
     size_t count;
     size_t first_line;
     enum ws_module module; /* WS_MODULE_COUNT unless all were of one module */
 };
 
-struct ws_text_ledger {
-    struct ws_text_module {
+struct ws_parser_ledger {
+    struct ws_parser_module {
         bool partial;
         bool told_partial;
-        bool damaged;                    /* the parser said that it failed on a record */
-        unsigned came_in[WS_TEXT_KINDS]; /* the part that first gave this kind, or 0 */
+        bool damaged;                      /* the parser said that it failed on a record */
+        unsigned came_in[WS_PARSER_KINDS]; /* the part that first gave this kind, or 0 */
     } modules[WS_MODULE_COUNT];
     enum ws_module entered; /* the sink's current module, or WS_MODULE_COUNT */
     bool wanted;            /* what the sink said of it */
@@ -39,12 +39,13 @@ struct ws_text_ledger {
     /* The forms of text seen, which tell what modules to expect. */
     bool has_counters, has_traces, has_banners, says_no_traces;
 
-    struct ws_text_tally unreadable, unknown, thinned, dropped, mixed, short_traces, repeated, cut;
+    struct ws_parser_tally unreadable, unknown, thinned, dropped, mixed, short_traces, repeated,
+        cut;
     const char *first_fault; /* of the unreadable lines */
     size_t other_log_line;   /* where another log's header starts, or 0 */
 };
 
-struct ws_text_job {
+struct ws_parser_job {
     struct ws_arena arena;
     struct ws_log_header header;
     WS_LIST(struct ws_log_mount) mounts;
@@ -55,8 +56,8 @@ struct ws_text_job {
     size_t bytes; /* of the lines kept */
 };
 
-struct ws_text_record {
-    const struct ws_text_builder *builder; /* NULL while no record is open */
+struct ws_parser_record {
+    const struct ws_parser_builder *builder; /* NULL while no record is open */
     enum ws_module module;
     bool is_total;
     uint64_t id;
@@ -68,7 +69,7 @@ struct ws_text_record {
     struct ws_buf name, mount, type;
 };
 
-struct ws_text_fields {
+struct ws_parser_fields {
     union ws_value values[WS_MOST_FIELDS];
     bool seen[WS_MOST_FIELDS];
     size_t count;
@@ -84,13 +85,13 @@ struct ws_text_fields {
     size_t usual_count; /* of its previous record */
 };
 
-struct ws_text_layout {
+struct ws_parser_layout {
     struct ws_log_component components[WS_MOST_COMPONENTS];
     unsigned seen[WS_MOST_COMPONENTS]; /* each one's fields, as bits */
     size_t count;
     int64_t stated_count, stated_stripes, total_osts; /* -1: not given */
     bool is_old;
-    struct ws_text_ost {
+    struct ws_parser_ost {
         uint32_t component, index;
         int64_t id;
     } given[WS_MOST_STRIPES];
@@ -98,14 +99,14 @@ struct ws_text_layout {
     int64_t osts[WS_MOST_STRIPES];
 };
 
-struct ws_text_heatmap {
+struct ws_parser_heatmap {
     bool has_width;
     double bin_width_s;
     size_t counts[2]; /* read, written */
     int64_t bins[2][WS_MOST_BINS];
 };
 
-struct ws_text_trace {
+struct ws_parser_trace {
     bool open, has_rank, has_counts;
     bool started; /* its rows have begun */
     bool wanted;
@@ -119,14 +120,14 @@ struct ws_text_trace {
     struct ws_log_segment batch[1024];
 };
 
-struct ws_text_summary {
+struct ws_parser_summary {
     bool open;
     struct ws_log_summary summary;
     double unique_s;
 };
 
 /* Large, but only the pages that a text needs are ever touched. */
-struct ws_text_reader {
+struct ws_parser_reader {
     const struct ws_sink *sink;
     struct ws_line line;
     bool stopped;
@@ -135,117 +136,118 @@ struct ws_text_reader {
     unsigned part;         /* how many headers have ended: texts of one log can be joined */
     enum ws_module banner; /* of the last "# POSIX module data", or WS_MODULE_COUNT */
 
-    struct ws_text_ledger ledger;
-    struct ws_text_job job, later_job;
-    struct ws_text_record record;
-    struct ws_text_summary summary;
-    struct ws_text_fields fields;
-    struct ws_text_trace trace;
-    struct ws_text_layout layout;
-    struct ws_text_heatmap heatmap;
+    struct ws_parser_ledger ledger;
+    struct ws_parser_job job, later_job;
+    struct ws_parser_record record;
+    struct ws_parser_summary summary;
+    struct ws_parser_fields fields;
+    struct ws_parser_trace trace;
+    struct ws_parser_layout layout;
+    struct ws_parser_heatmap heatmap;
 };
 
 /* The ledger. */
 
 /* Counts one more, on this line. */
-void ws_text_tally(struct ws_text_tally *tally, enum ws_module module, size_t line);
+void ws_parser_tally(struct ws_parser_tally *tally, enum ws_module module, size_t line);
 
 /* Notes that the current line looks like data but cannot be read. `fault` completes "because". */
-void ws_text_reject(struct ws_text_reader *reader, enum ws_module module, const char *fault);
+void ws_parser_reject(struct ws_parser_reader *reader, enum ws_module module, const char *fault);
 
 /* Notes that a module's data came, and tells the sink if the module is new to it. Returns whether
  * to hand the data over. */
-bool ws_text_enter(struct ws_text_reader *reader, enum ws_module module, enum ws_text_kind kind);
+bool ws_parser_enter(struct ws_parser_reader *reader, enum ws_module module,
+                     enum ws_parser_kind kind);
 
 /* Gives the warnings, or fails if the text held nothing. `failure` is the stream's, or NULL. */
-enum ws_status ws_text_conclude(struct ws_text_reader *reader, const struct ws_error *failure,
-                                struct ws_error *err);
+enum ws_status ws_parser_conclude(struct ws_parser_reader *reader, const struct ws_error *failure,
+                                  struct ws_error *err);
 
 /* The header. */
 
 /* Whether the comment is one that a log's header may open with. */
-bool ws_text_starts_header(const char *comment);
-bool ws_text_header_comment(struct ws_text_reader *reader, const char *comment);
+bool ws_parser_starts_header(const char *comment);
+bool ws_parser_header_comment(struct ws_parser_reader *reader, const char *comment);
 
 /* Ends the header, if one is being read. Returns whether reading goes on. */
-bool ws_text_end_header(struct ws_text_reader *reader);
+bool ws_parser_end_header(struct ws_parser_reader *reader);
 
 /* Whether the job has it, or it is WS_ALL_RANKS. Without a header, any up to the limit. */
-bool ws_text_rank_is_valid(const struct ws_text_reader *reader, int64_t rank);
+bool ws_parser_rank_is_valid(const struct ws_parser_reader *reader, int64_t rank);
 
 /* Gives the sink a name and its mount, unless they are the parser's words for none. */
-void ws_text_give_name(const struct ws_text_reader *reader, uint64_t id, const char *name,
-                       const char *mount, const char *type);
-void ws_text_job_free(struct ws_text_job *job);
+void ws_parser_give_name(const struct ws_parser_reader *reader, uint64_t id, const char *name,
+                         const char *mount, const char *type);
+void ws_parser_job_free(struct ws_parser_job *job);
 
 /* Records. */
 
-enum ws_text_added {
-    WS_TEXT_ADDED,
-    WS_TEXT_BAD_VALUE,
-    WS_TEXT_UNKNOWN_COUNTER,
-    WS_TEXT_MISPLACED,   /* repeated, out of order or past a limit */
-    WS_TEXT_NEXT_RECORD, /* the first counter again: another record with the same id and rank */
+enum ws_parser_added {
+    WS_PARSER_ADDED,
+    WS_PARSER_BAD_VALUE,
+    WS_PARSER_UNKNOWN_COUNTER,
+    WS_PARSER_MISPLACED,   /* repeated, out of order or past a limit */
+    WS_PARSER_NEXT_RECORD, /* the first counter again: another record with the same id and rank */
 };
 
-enum ws_text_extent {
-    WS_TEXT_WHOLE,
-    WS_TEXT_BEGUN,   /* its last lines are missing */
-    WS_TEXT_THINNED, /* other lines are missing */
+enum ws_parser_extent {
+    WS_PARSER_WHOLE,
+    WS_PARSER_BEGUN,   /* its last lines are missing */
+    WS_PARSER_THINNED, /* other lines are missing */
 };
 
 /* Builds one kind of record. `counter` and `value` each end at a blank or a NUL. */
-struct ws_text_builder {
-    void (*start)(struct ws_text_reader *reader);
-    enum ws_text_added (*add)(struct ws_text_reader *reader, const char *counter,
-                              const char *value);
-    enum ws_text_extent (*extent)(const struct ws_text_reader *reader);
-    bool (*is_usable)(const struct ws_text_reader *reader); /* though it is not whole */
-    void (*give)(struct ws_text_reader *reader);
+struct ws_parser_builder {
+    void (*start)(struct ws_parser_reader *reader);
+    enum ws_parser_added (*add)(struct ws_parser_reader *reader, const char *counter,
+                                const char *value);
+    enum ws_parser_extent (*extent)(const struct ws_parser_reader *reader);
+    bool (*is_usable)(const struct ws_parser_reader *reader); /* though it is not whole */
+    void (*give)(struct ws_parser_reader *reader);
 };
 
-extern const struct ws_text_builder ws_text_fields_builder;
-extern const struct ws_text_builder ws_text_layout_builder;
-extern const struct ws_text_builder ws_text_heatmap_builder;
+extern const struct ws_parser_builder ws_parser_fields_builder;
+extern const struct ws_parser_builder ws_parser_layout_builder;
+extern const struct ws_parser_builder ws_parser_heatmap_builder;
 
 /* Whether a line is meant as a counter of a record or of the totals. */
-bool ws_text_is_counter(const char *text);
+bool ws_parser_is_counter(const char *text);
 
 /* Each reads the current line. The first does so only if it belongs to the open record. */
-bool ws_text_continue_record(struct ws_text_reader *reader);
-void ws_text_counter(struct ws_text_reader *reader);
+bool ws_parser_continue_record(struct ws_parser_reader *reader);
+void ws_parser_counter(struct ws_parser_reader *reader);
 
 /* Hands over the open record, if any. The `last` of a text is dropped if it looks cut off. */
-void ws_text_end_record(struct ws_text_reader *reader, bool last);
-void ws_text_record_free(struct ws_text_record *record);
+void ws_parser_end_record(struct ws_parser_reader *reader, bool last);
+void ws_parser_record_free(struct ws_parser_record *record);
 
 /* Traces, whose comments use the layout builder's state. */
 
 /* Whether a line is meant as an operation of a trace. The second reads the current line as one. */
-bool ws_text_is_row(const char *text);
-void ws_text_row(struct ws_text_reader *reader);
-bool ws_text_trace_comment(struct ws_text_reader *reader, const char *comment);
+bool ws_parser_is_row(const char *text);
+void ws_parser_row(struct ws_parser_reader *reader);
+bool ws_parser_trace_comment(struct ws_parser_reader *reader, const char *comment);
 
 /* Hands over the open trace, if any. One that lacks rows is noted: as cut off, if it is the `last`.
  */
-void ws_text_end_trace(struct ws_text_reader *reader, bool last);
-void ws_text_trace_free(struct ws_text_trace *trace);
+void ws_parser_end_trace(struct ws_parser_reader *reader, bool last);
+void ws_parser_trace_free(struct ws_parser_trace *trace);
 
 /* Reads a trace's comment on striping, from after "DXT,". Returns false if it is malformed. */
-bool ws_text_layout_comment(struct ws_text_layout *layout, const char *comment);
+bool ws_parser_layout_comment(struct ws_parser_layout *layout, const char *comment);
 
 /* Gives the sink the layout that has been built, as this record's. */
-void ws_text_give_layout(struct ws_text_reader *reader, uint64_t id, int64_t rank);
+void ws_parser_give_layout(struct ws_parser_reader *reader, uint64_t id, int64_t rank);
 
 /* Summaries. */
 
-bool ws_text_summary_comment(struct ws_text_reader *reader, const char *comment);
+bool ws_parser_summary_comment(struct ws_parser_reader *reader, const char *comment);
 
 /* Hands over the module's figures, if any came. */
-void ws_text_end_summary(struct ws_text_reader *reader);
+void ws_parser_end_summary(struct ws_parser_reader *reader);
 
 /* Replaces a buffer's contents with the text from `start` to `end`. */
-static inline void ws_text_keep(struct ws_buf *buf, const char *start, const char *end)
+static inline void ws_parser_keep(struct ws_buf *buf, const char *start, const char *end)
 {
     ws_buf_clear(buf);
     ws_buf_append(buf, start, (size_t)(end - start));

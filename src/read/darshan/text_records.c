@@ -86,9 +86,9 @@ static bool split_tail(struct span text, enum ws_module module, struct tail *out
 }
 
 /* A line that was wrapped or cut may have lost digits. What follows the value shows it has not. */
-static bool read_tail(struct ws_text_reader *reader, const char *value, struct span text)
+static bool read_tail(struct ws_parser_reader *reader, const char *value, struct span text)
 {
-    struct ws_text_record *record = &reader->record;
+    struct ws_parser_record *record = &reader->record;
     if (record->is_total || record->module == WS_MODULE_APMPI)
         return length_of(text) == 0 && (reader->line.terminated || ws_word_decimals(value) == 6);
     if (record->tail.length && holds(&record->tail, text.start, length_of(text)))
@@ -99,56 +99,56 @@ static bool read_tail(struct ws_text_reader *reader, const char *value, struct s
     if (record->counters && !reader->line.terminated && length_of(tail.type) < record->type.length)
         return false;
     if (record->counters == 0) {
-        ws_text_keep(&record->name, tail.name.start, tail.name.end);
-        ws_text_keep(&record->mount, tail.mount.start, tail.mount.end);
-        ws_text_keep(&record->type, tail.type.start, tail.type.end);
+        ws_parser_keep(&record->name, tail.name.start, tail.name.end);
+        ws_parser_keep(&record->mount, tail.mount.start, tail.mount.end);
+        ws_parser_keep(&record->type, tail.type.start, tail.type.end);
     }
-    ws_text_keep(&record->tail, text.start, text.end);
+    ws_parser_keep(&record->tail, text.start, text.end);
     return true;
 }
 
-static void start_record(struct ws_text_reader *reader)
+static void start_record(struct ws_parser_reader *reader)
 {
-    struct ws_text_record *record = &reader->record;
-    record->builder = record->module == WS_MODULE_LUSTRE    ? &ws_text_layout_builder
-                      : record->module == WS_MODULE_HEATMAP ? &ws_text_heatmap_builder
-                                                            : &ws_text_fields_builder;
+    struct ws_parser_record *record = &reader->record;
+    record->builder = record->module == WS_MODULE_LUSTRE    ? &ws_parser_layout_builder
+                      : record->module == WS_MODULE_HEATMAP ? &ws_parser_heatmap_builder
+                                                            : &ws_parser_fields_builder;
     record->line = reader->line.number;
     record->counters = 0;
     record->builder->start(reader);
 }
 
-static void read_counter(struct ws_text_reader *reader, const char *counter)
+static void read_counter(struct ws_parser_reader *reader, const char *counter)
 {
-    struct ws_text_record *record = &reader->record;
+    struct ws_parser_record *record = &reader->record;
     const char *value = ws_next_word(counter);
     struct span tail = {ws_skip_word(value), reader->line.text + reader->line.length};
     if (!*value || !read_tail(reader, value, tail)) {
-        ws_text_reject(reader, record->module,
-                       "its fields are not those of darshan-parser, as when lines are wrapped");
+        ws_parser_reject(reader, record->module,
+                         "its fields are not those of darshan-parser, as when lines are wrapped");
         return;
     }
-    enum ws_text_added added = record->builder->add(reader, counter, value);
-    if (added == WS_TEXT_NEXT_RECORD) {
-        ws_text_end_record(reader, false);
+    enum ws_parser_added added = record->builder->add(reader, counter, value);
+    if (added == WS_PARSER_NEXT_RECORD) {
+        ws_parser_end_record(reader, false);
         start_record(reader);
         added = record->builder->add(reader, counter, value);
     }
-    if (added == WS_TEXT_ADDED)
+    if (added == WS_PARSER_ADDED)
         record->counters++;
-    else if (added == WS_TEXT_UNKNOWN_COUNTER)
-        ws_text_tally(&reader->ledger.unknown, record->module, reader->line.number);
-    else if (added == WS_TEXT_BAD_VALUE)
-        ws_text_reject(reader, record->module,
-                       "its value is out of range or not as darshan-parser prints it (digits, "
-                       "with a decimal point and no commas)");
+    else if (added == WS_PARSER_UNKNOWN_COUNTER)
+        ws_parser_tally(&reader->ledger.unknown, record->module, reader->line.number);
+    else if (added == WS_PARSER_BAD_VALUE)
+        ws_parser_reject(reader, record->module,
+                         "its value is out of range or not as darshan-parser prints it (digits, "
+                         "with a decimal point and no commas)");
     else
-        ws_text_reject(reader, record->module, "its counter is repeated or out of place");
+        ws_parser_reject(reader, record->module, "its counter is repeated or out of place");
 }
 
-bool ws_text_continue_record(struct ws_text_reader *reader)
+bool ws_parser_continue_record(struct ws_parser_reader *reader)
 {
-    const struct ws_text_record *record = &reader->record;
+    const struct ws_parser_record *record = &reader->record;
     const struct ws_buf *key = &record->key;
     if (!record->builder || record->is_total || reader->line.length <= key->length ||
         memcmp(reader->line.text, key->data, key->length) != 0)
@@ -188,7 +188,7 @@ static bool has_counter_shape(const char *text)
            ws_next_word(counter)[0];
 }
 
-bool ws_text_is_counter(const char *text)
+bool ws_parser_is_counter(const char *text)
 {
     enum ws_module module;
     const char *at = text;
@@ -199,15 +199,15 @@ bool ws_text_is_counter(const char *text)
 }
 
 /* Makes the record with this key the open one. */
-static void open_record(struct ws_text_reader *reader, enum ws_module module, bool is_total,
+static void open_record(struct ws_parser_reader *reader, enum ws_module module, bool is_total,
                         int64_t rank, uint64_t id)
 {
-    struct ws_text_record *record = &reader->record;
+    struct ws_parser_record *record = &reader->record;
     if (record->builder && record->module == module && record->is_total == is_total &&
         record->rank == rank && record->id == id)
         return;
-    ws_text_end_record(reader, false);
-    ws_text_end_trace(reader, false);
+    ws_parser_end_record(reader, false);
+    ws_parser_end_trace(reader, false);
     record->module = module;
     record->is_total = is_total;
     record->rank = rank;
@@ -218,78 +218,79 @@ static void open_record(struct ws_text_reader *reader, enum ws_module module, bo
     start_record(reader);
 }
 
-void ws_text_counter(struct ws_text_reader *reader)
+void ws_parser_counter(struct ws_parser_reader *reader)
 {
     const char *text = reader->line.text;
     const char *at = text;
     enum ws_module module;
     int64_t rank;
     uint64_t id;
-    if (!ws_text_end_header(reader))
+    if (!ws_parser_end_header(reader))
         return;
     if (scan_total(&at, &module)) {
         reader->ledger.has_banners = true;
         open_record(reader, module, true, WS_ALL_RANKS, 0);
         read_counter(reader, at);
     } else if (at != text || !ws_scan_module(&at, &module)) {
-        ws_text_reject(reader, WS_MODULE_COUNT, "it does not start with a known module's name");
+        ws_parser_reject(reader, WS_MODULE_COUNT, "it does not start with a known module's name");
     } else if (!scan_rank_and_id(&at, &rank, &id)) {
-        ws_text_reject(reader, module, "its rank or record id is not a whole number in range");
-    } else if (!ws_text_rank_is_valid(reader, rank)) {
-        ws_text_reject(reader, module, "its rank is not one of the job's");
+        ws_parser_reject(reader, module, "its rank or record id is not a whole number in range");
+    } else if (!ws_parser_rank_is_valid(reader, rank)) {
+        ws_parser_reject(reader, module, "its rank is not one of the job's");
     } else if (module != WS_MODULE_APXC) {
         reader->ledger.has_counters = true;
         open_record(reader, module, false, rank, id);
-        ws_text_keep(&reader->record.key, text, at + 1);
+        ws_parser_keep(&reader->record.key, text, at + 1);
         read_counter(reader, ws_skip_blanks(at));
     }
 }
 
 /* A record that only lacks its last lines was cut off, unless the text is being filtered. */
-static bool is_cut(const struct ws_text_reader *reader, enum ws_text_extent extent)
+static bool is_cut(const struct ws_parser_reader *reader, enum ws_parser_extent extent)
 {
-    const struct ws_text_ledger *ledger = &reader->ledger;
-    if (extent == WS_TEXT_WHOLE)
+    const struct ws_parser_ledger *ledger = &reader->ledger;
+    if (extent == WS_PARSER_WHOLE)
         return false;
     if (ledger->cut.count)
         return true;
     bool whole_so_far = !ledger->thinned.count && !ledger->dropped.count;
     bool has_context = reader->banner != WS_MODULE_COUNT || ledger->entered != WS_MODULE_COUNT;
-    return extent == WS_TEXT_BEGUN && whole_so_far && has_context;
+    return extent == WS_PARSER_BEGUN && whole_so_far && has_context;
 }
 
-static void give_record(struct ws_text_reader *reader)
+static void give_record(struct ws_parser_reader *reader)
 {
-    struct ws_text_record *record = &reader->record;
-    if (!ws_text_enter(reader, record->module, record->is_total ? WS_TEXT_TOTALS : WS_TEXT_RECORDS))
+    struct ws_parser_record *record = &reader->record;
+    if (!ws_parser_enter(reader, record->module,
+                         record->is_total ? WS_PARSER_TOTALS : WS_PARSER_RECORDS))
         return;
     if (record->module != WS_MODULE_DAOS)
-        ws_text_give_name(reader, record->id, ws_buf_text(&record->name),
-                          has_container(record->module) ? "" : ws_buf_text(&record->mount),
-                          ws_buf_text(&record->type));
+        ws_parser_give_name(reader, record->id, ws_buf_text(&record->name),
+                            has_container(record->module) ? "" : ws_buf_text(&record->mount),
+                            ws_buf_text(&record->type));
     record->builder->give(reader);
 }
 
-void ws_text_end_record(struct ws_text_reader *reader, bool last)
+void ws_parser_end_record(struct ws_parser_reader *reader, bool last)
 {
-    struct ws_text_record *record = &reader->record;
-    struct ws_text_ledger *ledger = &reader->ledger;
+    struct ws_parser_record *record = &reader->record;
+    struct ws_parser_ledger *ledger = &reader->ledger;
     if (record->builder && record->counters) {
-        enum ws_text_extent extent = record->builder->extent(reader);
+        enum ws_parser_extent extent = record->builder->extent(reader);
         if (last && is_cut(reader, extent)) {
-            ws_text_tally(&ledger->cut, record->module, reader->line.number);
-        } else if (extent != WS_TEXT_WHOLE && !record->builder->is_usable(reader)) {
-            ws_text_tally(&ledger->dropped, record->module, record->line);
+            ws_parser_tally(&ledger->cut, record->module, reader->line.number);
+        } else if (extent != WS_PARSER_WHOLE && !record->builder->is_usable(reader)) {
+            ws_parser_tally(&ledger->dropped, record->module, record->line);
         } else {
-            if (extent != WS_TEXT_WHOLE)
-                ws_text_tally(&ledger->thinned, record->module, record->line);
+            if (extent != WS_PARSER_WHOLE)
+                ws_parser_tally(&ledger->thinned, record->module, record->line);
             give_record(reader);
         }
     }
     record->builder = NULL;
 }
 
-void ws_text_record_free(struct ws_text_record *record)
+void ws_parser_record_free(struct ws_parser_record *record)
 {
     ws_buf_free(&record->key);
     ws_buf_free(&record->tail);

@@ -13,7 +13,7 @@ static const char *const phrases[FIGURE_COUNT] = {
     [SLOWEST_TIME] = "agg_time_by_slowest:",
 };
 
-static void store(struct ws_text_summary *state, enum figure figure, double value)
+static void store(struct ws_parser_summary *state, enum figure figure, double value)
 {
     struct ws_log_summary *summary = &state->summary;
     if (figure == BYTES)
@@ -30,29 +30,30 @@ static void store(struct ws_text_summary *state, enum figure figure, double valu
         summary->slowest_s = state->unique_s + value;
 }
 
-bool ws_text_summary_comment(struct ws_text_reader *reader, const char *comment)
+bool ws_parser_summary_comment(struct ws_parser_reader *reader, const char *comment)
 {
     enum figure figure = 0;
     while (figure < FIGURE_COUNT && !ws_scan_phrase(&comment, phrases[figure]))
         figure++;
     if (figure == FIGURE_COUNT)
         return false;
-    if (!ws_text_end_header(reader))
+    if (!ws_parser_end_header(reader))
         return true;
-    ws_text_end_record(reader, false);
+    ws_parser_end_record(reader, false);
 
     enum ws_module module = reader->banner;
     double value;
     if (module == WS_MODULE_COUNT) {
-        ws_text_reject(reader, module, "no line such as \"# POSIX module data\" names its module");
+        ws_parser_reject(reader, module,
+                         "no line such as \"# POSIX module data\" names its module");
         return true;
     }
     if (!ws_scan_real(&comment, &value) || !ws_is_break(comment) ||
         (!*comment && !reader->line.terminated)) {
-        ws_text_reject(reader, module, "its value is not a number as darshan-parser prints them");
+        ws_parser_reject(reader, module, "its value is not a number as darshan-parser prints them");
         return true;
     }
-    struct ws_text_summary *state = &reader->summary;
+    struct ws_parser_summary *state = &reader->summary;
     if (!state->open) {
         state->open = true;
         state->unique_s = -1;
@@ -63,10 +64,10 @@ bool ws_text_summary_comment(struct ws_text_reader *reader, const char *comment)
     return true;
 }
 
-void ws_text_end_summary(struct ws_text_reader *reader)
+void ws_parser_end_summary(struct ws_parser_reader *reader)
 {
-    struct ws_text_summary *state = &reader->summary;
-    if (state->open && ws_text_enter(reader, state->summary.module, WS_TEXT_SUMMARY) &&
+    struct ws_parser_summary *state = &reader->summary;
+    if (state->open && ws_parser_enter(reader, state->summary.module, WS_PARSER_SUMMARY) &&
         reader->sink->summary)
         reader->sink->summary(reader->sink->context, &state->summary);
     state->open = false;

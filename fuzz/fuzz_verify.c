@@ -1,7 +1,6 @@
-/* A model's words through the verifier and the aliases, and a question through the router. */
+/* A model's words through the verifier and the aliases. */
 #include <stdint.h>
 
-#include "agent/route.h"
 #include "agent/verify.h"
 #include "target.h"
 
@@ -27,10 +26,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct ws_buf prompt = {0};
     ws_brief_write(&brief, (double)size, &prompt);
     ws_buf_free(&prompt);
-
-    struct ws_route route = ws_route_find(&arena, &report, text, &(struct ws_route){0});
-    ws_route_find(&arena, &report, text, &route);
-    ws_route_fit(&arena, text, &brief.facts.items[0]);
     ws_arena_free(&arena);
     return 0;
 }

@@ -3,7 +3,7 @@
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
 add_compile_options(
   -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla
-  -Wundef -fno-math-errno
+  -Wundef -Werror=implicit-function-declaration -fno-math-errno
   # Fused multiply-adds would make results differ between processors.
   -ffp-contract=off)
 

@@ -7,6 +7,7 @@ run_tests() {
     want_other_fio
     want_store_tools
     want_chromium
+    want_mpi
     want_slurm
     want_install_tools
     use_venv test python
@@ -26,6 +27,7 @@ run_tests() {
 run_races() {
     require_build sanitizers python
     get_fio || exit
+    want_mpi
     use_venv test python
     build_in build-races whyslow -DCMAKE_BUILD_TYPE=RelWithDebInfo -DWHYSLOW_TSAN=ON
     export UCX_MEM_EVENTS=no # MPICH's UCX and ThreadSanitizer would both patch mmap
@@ -38,6 +40,10 @@ run_races() {
 want_chromium() {
     locked "$DEPS" install_if_apt chromium ||
         say "going on without Chromium, so no HTML report is opened in a browser"
+}
+
+want_mpi() {
+    locked "$DEPS" install_if_apt mpi || say "going on without MPICH, so nothing is run under MPI"
 }
 
 # Only root can start it.

@@ -32,7 +32,7 @@ const struct ws_report *ws_fuzz_example(size_t number)
 {
     static const char *const paths[] = {WS_EXAMPLES "/small-writes.darshan",
                                         WS_EXAMPLES "/slow-server.darshan", WS_EXAMPLES "/slow-gpu",
-                                        WS_EXAMPLES "/probe.json"};
+                                        WS_EXAMPLES "/probe.json", WS_EXAMPLES "/training"};
     static struct ws_report reports[WS_COUNT(paths)];
     number %= WS_COUNT(paths);
     struct ws_error err;

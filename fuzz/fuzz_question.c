@@ -1,4 +1,5 @@
-/* A conversation without a model, a question on each line, about a log, a trace or a probe. */
+/* A conversation without a model, a question on each line, about a log, a trace, both, or a probe.
+ */
 #include "base/text.h"
 #include "examples.h"
 #include "target.h"

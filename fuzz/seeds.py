@@ -172,7 +172,7 @@ class Seeds:
         lines = (ROOT / "bench" / "questions" / "tuning.tsv").read_bytes().splitlines()
         asked = [b"Is rank 3 slow?\nWhy?", b"And OST0007, or data.00000001?", b"Which host?"]
         asked += [b"What about GPU 1 of node001 in step 5?", b"How many GPUs, and what p99?"]
-        for example in range(4):
+        for example in range(5):
             yield from (bytes([example]) + each for each in [*asked, *lines[example::10]])
 
     def server(self) -> Iterator[bytes]:

@@ -149,6 +149,39 @@ def test_ask_and_compare_take_a_joined_job(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("question", "start"),
+    [
+        ("Is a GPU slow?", "A slow GPU (GPU 1 of rank 1 on node000) cost"),
+        ("Which rank is slow?", "A slow GPU (GPU 1 of rank 1 on node000) cost"),
+        ("When did the slowdown begin?", "A slow GPU (GPU 1 of rank 1 on node000) lasted"),
+        ("How many steps were there?", "The trace covers 3.3 s of 4 ranks"),
+        ("Is the network slow?", "No finding blames the network."),
+        ("How long did the job run?", "4.5 s"),
+        ("Are the reads slow?", "Small reads cost"),
+        ("Is the storage slow?", "The log cannot answer that"),
+        ("What is the temperature?", "whyslow cannot answer that from the log or the trace."),
+    ],
+)
+def test_a_question_goes_to_the_input_that_can_answer_it(traces, tmp_path, question, start):
+    log = reader(tmp_path / "job.darshan", [0.6, 0.5, 0.5, 0.7])
+    run("-o", tmp_path / "joined.json", log, traces / "slow-gpu")
+    assert run("ask", tmp_path / "joined.json", question).stdout.startswith(start)
+
+
+def test_a_conversation_passes_between_the_log_and_the_trace(traces, tmp_path):
+    reader(tmp_path / "job.darshan", [0.6, 0.5, 0.5, 0.7])
+    shutil.copytree(traces / "slow-gpu", tmp_path / "trace")
+    questions = "Is a GPU slow?\nHow do I fix it?\nAre the reads slow?\nHow do I fix it?\n"
+    lines = run("ask", "--format", "json", tmp_path, stdin=questions).stdout.splitlines()
+    ids = [[f["id"] for f in json.loads(line)["findings"]] for line in lines]
+    assert ids == [["slow-device"], ["slow-device"], ["small-reads"], ["small-reads"]]
+
+
+def test_a_trace_without_gpus_does_not_clear_them():
+    assert run("ask", TRAINING, "Is a GPU slow?").stdout.startswith("The trace cannot answer")
+
+
+@pytest.mark.parametrize(
     ("job", "reason"),
     [({"start": START - 3600}, "the log is of 4.5 s from"), ({"nprocs": 6}, "of 6 ranks")],
 )

@@ -80,14 +80,16 @@ static const char *refuse(struct ws_conversation *conversation, const struct ws_
     answer->answerable = false;
     if (conversation->report->detection)
         return "The trace cannot answer that, and no passage of the knowledge base does.";
+    if (conversation->report->traced)
+        return SAY("whyslow cannot answer that from the log or the trace. What they do show: %s",
+                   conversation->report->verdict);
     if (route->intent == WS_ASKS_BEYOND)
         return SAY("The log cannot answer that. Darshan records only this job's file I/O: not its "
                    "computation, GPUs, memory, network or source code, nor other jobs. What it "
                    "does show: %s",
                    conversation->report->verdict);
     return "whyslow cannot answer that from the log. It can tell of this job's reads and writes, "
-           "files, "
-           "metadata, MPI-IO, ranks, phases and storage servers.";
+           "files, metadata, MPI-IO, ranks, phases and storage servers.";
 }
 
 /* A search always finds something, so a passage is to the point only if it has the question's
@@ -121,7 +123,9 @@ static void answer_from_passages(struct ws_conversation *conversation, struct ws
     tell(conversation, answer,
          !answer->answerable ? SAY("whyslow cannot answer that from the %s. The nearest passage of "
                                    "the knowledge base says:",
-                                   conversation->report->detection ? "trace" : "log")
+                                   conversation->report->detection ? "trace"
+                                   : conversation->report->traced  ? "log or the trace"
+                                                                   : "log")
          : fits              ? "The nearest passage of the knowledge base says:"
                 : "A passage of the knowledge base, which is not about this job, says:");
     answer->background = passage->body;
@@ -169,6 +173,7 @@ struct ws_answer ws_ask(struct ws_conversation *conversation, const char *questi
     struct ws_answer answer = {.question = ws_arena_strdup(arena, question), .answerable = true};
     const struct ws_report *report = conversation->report;
     struct ws_route route = report->detection ? ws_ask_trace(conversation, &answer)
+                            : report->traced  ? ws_ask_joined(conversation, &answer)
                             : report->probe   ? ws_ask_probe(conversation, &answer)
                                               : ws_ask_log(conversation, &answer);
     struct ws_passages passages = find_passages(conversation, &route, &answer);
@@ -180,7 +185,9 @@ struct ws_answer ws_ask(struct ws_conversation *conversation, const char *questi
         own_up(arena, &answer);
     if (answer.answerable && !answer.background)
         take_facts(conversation, &route, &answer);
-    if (conversation->agent->client && answer.answerable && route.intent != WS_ASKS_RECORD)
+    /* A prompt has aliases for a log's names or for a trace's, and a merged finding holds both. */
+    if (conversation->agent->client && answer.answerable && route.intent != WS_ASKS_RECORD &&
+        !route.of_trace)
         ws_ask_model(conversation, &route, &passages, &answer);
     remember(conversation, &route, &answer);
     answer.answerable &= !route.inexact;

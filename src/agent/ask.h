@@ -26,10 +26,12 @@ struct ws_answer ws_ask(struct ws_conversation *conversation, const char *questi
 /* Adds a citation, unless the answer has one of that passage. */
 void ws_ask_cite(struct ws_arena *arena, struct ws_answer *answer, struct ws_citation citation);
 
-/* ask_log.c, ask_trace.c, ask_probe.c: each routes the answer's question and sets its paragraphs,
- * which are left empty if only a passage can answer. The route's findings are the answer's. */
+/* ask_log.c, ask_trace.c, ask_joined.c, ask_probe.c: each routes the answer's question and sets its
+ * paragraphs, which are left empty if only a passage can answer. The route's findings are the
+ * answer's. */
 struct ws_route ws_ask_log(const struct ws_conversation *conversation, struct ws_answer *answer);
 struct ws_route ws_ask_trace(const struct ws_conversation *conversation, struct ws_answer *answer);
+struct ws_route ws_ask_joined(const struct ws_conversation *conversation, struct ws_answer *answer);
 struct ws_route ws_ask_probe(const struct ws_conversation *conversation, struct ws_answer *answer);
 
 /* ask_model.c: adds the model's verified words to the answer, if it gives any. */

@@ -100,7 +100,7 @@ static void say_when(struct ws_trace_question *asked, const struct ws_finding *f
     if (isnan(finding->start_s + finding->end_s))
         SAY("%s is not dated.", called(asked, finding));
     else
-        SAY("%s lasted from %s to %s after the first event%s.", called(asked, finding),
+        SAY("%s lasted from %s to %s after the trace's first event%s.", called(asked, finding),
             ws_seconds(finding->start_s).text, ws_seconds(finding->end_s).text,
             finding->start_s <= run->start_s && finding->end_s >= run->end_s
                 ? ": all of the trace, so it may have begun earlier"
@@ -186,13 +186,14 @@ static void say_time(struct ws_trace_question *asked)
 static void say_counts(struct ws_trace_question *asked)
 {
     const struct ws_detection *run = asked->report->detection;
-    if (isnan(asked->report->job.runtime_s + run->ranks + run->devices + run->steps)) {
+    if (isnan(ws_report_traced_s(asked->report) + run->ranks + run->devices + run->steps)) {
         asked->unanswerable = true;
         SAY("That is not known: the report lacks the size of the run.");
         return;
     }
-    SAY("The trace covers %s of %s, with %s, on %s.", ws_seconds(asked->report->job.runtime_s).text,
-        ws_plural(run->ranks, "rank").text, ws_plural(run->devices, "GPU").text,
+    SAY("The trace covers %s of %s, with %s, on %s.",
+        ws_seconds(ws_report_traced_s(asked->report)).text, ws_plural(run->ranks, "rank").text,
+        ws_plural(run->devices, "GPU").text,
         run->hosts > 0 ? ws_plural(run->hosts, "host").text : "hosts that it does not name");
     if (ws_detection_has_steps(run))
         SAY("It has %s, typically of %s.", ws_plural(run->steps, "step").text,
@@ -223,11 +224,19 @@ static void say_longest_wait(struct ws_trace_question *asked)
     asked->route.intent = WS_ASKS_RECORD;
 }
 
+static bool is_about(const struct ws_finding *finding, const struct subject *subject)
+{
+    WS_EACH (id, finding->merged)
+        if (ws_has_word(subject->ids, *id))
+            return true;
+    return ws_has_word(subject->ids, finding->id);
+}
+
 static void follow_subject(struct ws_trace_question *asked, const struct subject *subject)
 {
     const struct ws_report *report = asked->report;
     WS_EACH (finding, report->findings)
-        if (finding->severity > WS_INFO && ws_has_word(subject->ids, finding->id))
+        if (finding->severity > WS_INFO && is_about(finding, subject))
             ws_trace_question_concern(asked, finding);
     consult(asked, "time");
     if (asked->route.findings.count > 0)
@@ -235,6 +244,8 @@ static void follow_subject(struct ws_trace_question *asked, const struct subject
     /* The first id is the subject's own check. */
     WS_EACH (id, report->unchecked)
         asked->unanswerable |= ws_starts_with(subject->ids, *id);
+    asked->unanswerable |=
+        report->detection->devices == 0 && ws_has_word(subject->ids, "gpu-starved");
     if (asked->unanswerable)
         SAY("The trace cannot answer that: it lacks what is needed to check %s. What it does show: "
             "%s",
@@ -249,7 +260,8 @@ static void follow_all(struct ws_trace_question *asked, const struct ws_route *l
         WS_EACH (finding, last->findings)
             ws_trace_question_concern(asked, *finding);
     consult(asked, "job");
-    if (asked->route.findings.count > 0)
+    asked->route.refers_back = asked->route.findings.count > 0;
+    if (asked->route.refers_back)
         return;
     size_t problems = 0;
     WS_EACH (finding, asked->report->findings) {

@@ -91,6 +91,30 @@ static bool is_of_some_ranks(const struct ws_report *report, const struct ws_fin
     return groups > 0 && groups < report->groups.count;
 }
 
+/* `facts` is the topic's first chunk, or NULL. */
+static bool concerns(const struct ws_report *report, const struct ws_finding *finding,
+                     const struct topic *topic, const struct ws_chunk *facts)
+{
+    bool broad = topic >= &topics[READING];
+    enum ws_op op = topic == &topics[WRITING] ? WS_WRITE : WS_READ;
+    if (ws_has_word(topic->ids, finding->id))
+        return true;
+    /* Of what only a trace shows, a stall alone is about I/O. */
+    if (ws_finding_is_of_trace(finding))
+        return broad && strcmp(finding->id, "io-stall") == 0;
+    if (topic == &topics[MPI_IO])
+        return facts && ws_strings_hold(&facts->ids, finding->id);
+    if (ws_has_word(topic->chunks, "phases"))
+        return finding->end_s > finding->start_s;
+    /* What costs only some of the ranks their time upsets the balance, whatever its cause. */
+    if (ws_has_word(topic->chunks, "ranks"))
+        return is_of_some_ranks(report, finding);
+    /* A broad subject takes in whatever cost it time. */
+    return broad && !finding->caused_by &&
+           (finding->blame != WS_BLAME_CODE || strstr(finding->id, "-file")) &&
+           report->job.part_s[op] > report->job.io_s / 2;
+}
+
 static void follow_topic(struct ws_arena *arena, const struct ws_report *report, const char *words,
                          const struct topic *topic, struct ws_route *route)
 {
@@ -105,22 +129,11 @@ static void follow_topic(struct ws_arena *arena, const struct ws_report *report,
         return;
     route->cues = topic->cues;
     route->has_evidence = route->chunks.count > before;
-    WS_EACH (finding, report->findings) {
-        /* A broad subject takes in whatever its facts bear on, or cost it time. */
-        bool concerns = ws_has_word(topic->ids, finding->id) ||
-                        (topic == &topics[MPI_IO] && route->has_evidence &&
-                         ws_strings_hold(&route->chunks.items[before]->ids, finding->id));
-        concerns |= ws_has_word(topic->chunks, "phases") && finding->end_s > finding->start_s;
-        /* What costs only some of the ranks their time upsets the balance, whatever its cause. */
-        concerns |= ws_has_word(topic->chunks, "ranks") && is_of_some_ranks(report, finding);
-        bool broad = topic >= &topics[READING];
-        concerns |= broad && !finding->caused_by &&
-                    (finding->blame != WS_BLAME_CODE || strstr(finding->id, "-file")) &&
-                    report->job.part_s[topic == &topics[WRITING] ? WS_WRITE : WS_READ] >
-                        report->job.io_s / 2;
-        if (concerns && !is_other_direction(words, finding->id))
+    WS_EACH (finding, report->findings)
+        if (concerns(report, finding, topic,
+                     route->has_evidence ? route->chunks.items[before] : NULL) &&
+            !is_other_direction(words, finding->id))
             ws_route_add_finding(arena, route, finding);
-    }
     WS_EACH (id, report->unchecked)
         route->unchecked |= ws_has_word(topic->ids, *id);
 }
@@ -250,7 +263,7 @@ struct ws_route ws_route_find(struct ws_arena *arena, const struct ws_report *re
         route.intent = WS_ASKS_TOPIC;
         route.inexact = false;
         route.refers_back = true;
-    } else if (ws_has_cue(words, OVERALL)) {
+    } else if (ws_has_cue(words, OVERALL) || strcmp(words, " why ") == 0) {
         follow_overall(arena, report, &route);
         route.intent =
             ws_has_cue(words, FIGURE) &&

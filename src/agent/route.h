@@ -19,6 +19,7 @@ struct ws_route {
     const char *subject; /* in words, for saying that it is sound or unknown; or NULL */
     const char *cues;    /* the words for that subject; or NULL */
     bool refers_back;    /* it took the subject of the question before */
+    bool of_trace;       /* it leads into the trace's side of a joined report */
     bool ranked;         /* its chunks are the slowest of their kind, not ones that it names */
     bool inexact;        /* what it leads to is only near to what was asked */
     bool has_evidence;   /* the log holds facts on that subject */

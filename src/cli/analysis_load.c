@@ -8,6 +8,7 @@
 #include "cli/analysis.h"
 #include "cli/traces.h"
 #include "join/pair.h"
+#include "join/sides.h"
 #include "model/detection_facts.h"
 #include "read/darshan/log.h"
 #include "read/job/inputs.h"
@@ -133,12 +134,8 @@ enum ws_status ws_analysis_load_one(struct ws_analysis *analysis, struct ws_aren
         return ws_fail(err, WS_EUSAGE,
                        "%s holds %zu separate jobs; name one job's log, folder or report", name,
                        reports.count);
-    /* Questions and comparisons take a joined report as a diagnosis that has the trace's findings
-     * too. */
-    if (ws_report_is_joined(&reports.items[0])) {
-        reports.items[0].command = "diagnose";
-        reports.items[0].detection = NULL;
-    }
+    if (ws_report_is_joined(&reports.items[0]))
+        ws_sides_part(arena, &reports.items[0]);
     if (!ws_has_word(commands, reports.items[0].command))
         return ws_fail(err, WS_EINPUT, "%s: it is a report of whyslow %s, not of diagnose", name,
                        reports.items[0].command);

@@ -25,7 +25,8 @@ static void add_job(struct ws_arena *arena, struct ws_report *report)
     const struct ws_detection *run = report->detection;
     bool stepped = ws_detection_has_steps(run);
     const struct ws_fact facts[] = {
-        {"run_time", report->job.runtime_s, WS_UNIT_SECONDS, "job"},
+        {ws_report_is_joined(report) ? "traced_time" : "run_time", ws_report_traced_s(report),
+         WS_UNIT_SECONDS, "job"},
         {"ranks", run->ranks, WS_UNIT_COUNT, "job"},
         {"hosts", run->hosts, WS_UNIT_COUNT, "job"},
         {"gpus", run->devices, WS_UNIT_COUNT, "job"},

@@ -53,6 +53,11 @@ bool ws_report_is_joined(const struct ws_report *report)
     return strcmp(report->command, WS_JOINED) == 0;
 }
 
+double ws_report_traced_s(const struct ws_report *report)
+{
+    return ws_report_is_joined(report) ? report->detection->end_s : report->job.runtime_s;
+}
+
 double ws_report_share(const struct ws_report *report, const struct ws_finding *finding)
 {
     return finding->cost_s / (report->detection && ws_finding_is_of_trace(finding)
@@ -126,10 +131,14 @@ static const char *take_name(struct ws_arena *arena, const char **line)
 const char *ws_program_name(struct ws_arena *arena, const char *exe)
 {
     const char *name = take_name(arena, &exe);
-    const char *script = "";
-    if (ws_starts_with(name, "python"))
-        do
-            script = take_name(arena, &exe);
-        while (*script == '-');
-    return *script ? script : name;
+    if (!ws_starts_with(name, "python"))
+        return name;
+    const char *word = take_name(arena, &exe);
+    for (; *word == '-'; word = take_name(arena, &exe)) {
+        if (strcmp(word, "-c") == 0)
+            return name;
+        if (ws_has_word("-W -X", word))
+            take_name(arena, &exe);
+    }
+    return *word ? word : name;
 }

@@ -89,6 +89,7 @@ struct ws_report {
     struct ws_reasoning *reasoning; /* NULL unless a model was used */
     struct ws_probe *probe;         /* NULL unless it is a probe's report */
     struct ws_detection *detection; /* the same for detect */
+    const struct ws_report *traced; /* NULL unless it was joined and parted; see join/sides.h */
     struct ws_replay *replay;       /* NULL unless its fixes were to be tried */
     /* If joined: of the trace's time 0 from the job's start; NaN if unknown. */
     double trace_offset_s;
@@ -123,10 +124,14 @@ double ws_report_lost_s(const struct ws_report *report);
 /* Whether its command is WS_JOINED. */
 bool ws_report_is_joined(const struct ws_report *report);
 
+/* How long its trace lasts. It must have a detection. */
+double ws_report_traced_s(const struct ws_report *report);
+
 /* A finding's cost as a share of the run, or of the traced steps if it was found only there. */
 double ws_report_share(const struct ws_report *report, const struct ws_finding *finding);
 
-/* The first word of a command line, without its folder. For Python it is the script that counts. */
+/* The first word of a command line, without its folder. For Python it is the script or module,
+ * if there is one. */
 const char *ws_program_name(struct ws_arena *arena, const char *exe);
 
 /* Its first input, and how many more there are. */

@@ -37,7 +37,7 @@ void ws_render_traced_run(struct ws_page *page, const struct ws_report *report)
                              : "",
         detection->roles > 1 ? WS_PAGE_SAY(page, " in %s", ws_plural(detection->roles, "role").text)
                              : "",
-        ws_seconds(joined ? detection->end_s : report->job.runtime_s).text,
+        ws_seconds(ws_report_traced_s(report)).text,
         joined && report->trace_offset_s >= 1
             ? WS_PAGE_SAY(page, " from about %.0f s into the run", report->trace_offset_s)
             : "",

@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import shlex
 import time
 from dataclasses import replace
 
@@ -13,6 +14,7 @@ from conftest import run, run_json
 from jobs import problems, small_writer
 from pages import UNSHOWABLE
 from rpc import exchange, tool_request
+from scheduled import log_name
 from synth.centre import DAY, HOUR, START, Centre, Fault, write_job, write_mess
 
 #: Its jobs have one file each, so no log can tell which of its servers is slow.
@@ -51,6 +53,19 @@ def two_jobs(tmp_path):
         log = small_writer(seconds=seconds, nprocs=nprocs, exe=f"/bin/{name}", uid=nprocs)
         log.write(tmp_path / "logs" / f"u{nprocs}_{name}_id1_1-1-1-1_1.darshan")
     return scanned(tmp_path / "logs")
+
+
+def test_a_job_of_spawned_workers_has_its_scripts_name_and_one_command(tmp_path):
+    (tmp_path / "logs").mkdir()
+    worker = "/usr/bin/python3 -c from multiprocessing.spawn import spawn_main"
+    for pid, exe in enumerate(["bash job.sh", "python3 -W ignore train.py", worker, worker]):
+        log = small_writer(
+            f"/scratch/{pid}", 2.0 * pid + 1, nprocs=1, exe=exe, jobid=7, start=START + pid / 10
+        )
+        log.write(tmp_path / "logs" / log_name(7, pid))
+    (application,) = fleet(scanned(tmp_path / "logs"))["applications"]
+    assert application["name"] == "train.py"
+    assert run_json(*shlex.split(application["command"])[1:])["job"]["nprocs"] == 4
 
 
 def test_it_ranks_by_core_hours(two_jobs, diagnose):

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/text.h"
+
 /* Before the query's first day, this much is read so that jobs can be held to their past. */
 #define HISTORY_S (90 * (int64_t)86400)
 
@@ -183,4 +185,23 @@ const char *ws_census_log(const struct ws_census *census, struct ws_arena *arena
         *jobid = found ? ws_store_real(row, 1) : NAN;
     sqlite3_reset(row);
     return log;
+}
+
+const char *ws_census_command(const struct ws_census *census, struct ws_arena *arena,
+                              const struct ws_census_job *job)
+{
+    sqlite3_stmt *row = ws_store_query(
+        census->store, "SELECT log, jobid, logs FROM details WHERE job = ?", "i", job->id);
+    bool found = ws_store_next(census->store, row);
+    char *log = ws_arena_strdup(arena, found ? ws_store_text(row, 0) : "");
+    double jobid = found && ws_store_real(row, 2) > 1 ? ws_store_real(row, 1) : NAN;
+    sqlite3_reset(row);
+    /* --job goes by the names that Darshan gives. */
+    char *slash = strrchr(log, '/');
+    if (!slash || slash == log || !(jobid > 0) ||
+        !strstr(slash, ws_arena_printf(arena, "_id%.0f-", jobid)))
+        return ws_arena_printf(arena, "whyslow diagnose %s", ws_text_shell_word(arena, log));
+    *slash = '\0';
+    return ws_arena_printf(arena, "whyslow diagnose --job %.0f %s", jobid,
+                           ws_text_shell_word(arena, log));
 }

@@ -146,13 +146,35 @@ static int64_t jobid_of(const struct ws_job_logs *logs, const struct ws_job *job
     return job->jobid;
 }
 
+static bool is_python(const char *program)
+{
+    return ws_starts_with(program, "python");
+}
+
+/* The first process is often only the shell that starts the rest, and the busiest a worker that
+ * Python spawned with -c, which is known by the script that spawned it. */
+static const char *command_of(struct ws_arena *arena, const struct ws_job *job,
+                              const struct ws_process *busiest)
+{
+    if (!busiest || !busiest->exe)
+        return job->exe;
+    if (!is_python(ws_program_name(arena, busiest->exe)))
+        return busiest->exe;
+    const struct ws_process *parent = NULL;
+    WS_EACH (process, job->processes)
+        if (process->exe && process->start_s <= busiest->start_s &&
+            (!parent || process->start_s > parent->start_s) && strstr(process->exe, "python") &&
+            !is_python(ws_program_name(arena, process->exe)))
+            parent = process;
+    return parent ? parent->exe : busiest->exe;
+}
+
 static struct ws_scanned_job row_of(struct ws_arena *arena, const struct ws_job_logs *logs,
                                     const struct ws_job *job, const struct ws_report *report)
 {
     const struct ws_input *first = logs->logs.items[0];
-    /* The first process is often only the shell that starts the rest. */
     const struct ws_process *busiest = job->independent ? ws_job_busiest(arena, job, NULL) : NULL;
-    const char *exe = busiest && busiest->exe ? busiest->exe : job->exe;
+    const char *exe = command_of(arena, job, busiest);
     int64_t jobid = jobid_of(logs, job);
     const struct ws_service *service = &report->service;
     int64_t start_time = sound_start(job->start_time);

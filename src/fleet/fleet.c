@@ -74,7 +74,7 @@ static void conclude(struct ws_arena *arena, const struct ws_census *census,
     }
     report->verdict =
         fleet->problems.count == 0
-            ? ws_arena_printf(arena, "No log of these %s shows a problem.",
+            ? ws_arena_printf(arena, "No log shows a problem, in %s.",
                               ws_plural(fleet->jobs, "job").text)
             : ws_arena_printf(
                   arena,

@@ -125,7 +125,7 @@ static void tell_of_contention(struct telling *telling)
     struct ws_incident *incident = &telling->incident;
     struct ws_finding *finding = &telling->finding;
     double jobid;
-    const char *log = ws_census_log(census, telling->arena, heavy, &jobid);
+    ws_census_log(census, telling->arena, heavy, &jobid);
     incident->subject = SAY(telling, "job %.0f", jobid);
     incident->start_time = (double)ws_census_job_start(heavy);
     incident->end_time = ceil(ws_census_job_end(heavy));
@@ -142,8 +142,7 @@ static void tell_of_contention(struct telling *telling)
     finding->cause = "They share the file system's servers and network. The logs show only that "
                      "the two came together, and not jobs that Darshan did not record.";
     finding->fix = "See whether that job can move less, or run when the file system is quiet.";
-    ws_strings_add(telling->arena, &finding->commands, "whyslow diagnose %s",
-                   ws_text_shell_word(telling->arena, log));
+    *WS_PUSH(telling->arena, &finding->commands) = ws_census_command(census, telling->arena, heavy);
     finding->cost_basis = "What each job's transfers took beyond its usual, summed over the jobs.";
 }
 

@@ -124,9 +124,10 @@ static struct ws_standings rank(const struct counting *counting, struct tally *t
         struct ws_standing *standing = WS_PUSH(counting->arena, &standings);
         *standing = tally->standing;
         standing->name = ws_arena_strdup(counting->arena, standing->name);
-        standing->log = tally->worst
-                            ? ws_census_log(counting->census, counting->arena, tally->worst, NULL)
-                            : NULL;
+        if (tally->worst) {
+            standing->log = ws_census_log(counting->census, counting->arena, tally->worst, NULL);
+            standing->command = ws_census_command(counting->census, counting->arena, tally->worst);
+        }
         size_t most = 0;
         for (size_t i = 1; tally->by_problem && i < MOST_PROBLEMS; i++)
             most = tally->by_problem[i] > tally->by_problem[most] ? i : most;
@@ -175,9 +176,8 @@ static void add_finding(const struct counting *counting, const struct ws_standin
         .end_s = NAN,
         .core_hours = problem->lost_core_hours,
     };
-    if (problem->log)
-        ws_strings_add(arena, &finding->commands, "whyslow diagnose %s",
-                       ws_text_shell_word(arena, problem->log));
+    if (problem->command)
+        *WS_PUSH(arena, &finding->commands) = problem->command;
     *WS_PUSH(arena, &finding->evidence) =
         (struct ws_fact){"jobs", problem->jobs, WS_UNIT_COUNT, "fleet"};
 }

@@ -10,6 +10,7 @@ static const struct ws_field standing[] = {
     {WS_ROW_OF("lost_core_hours", REAL, lost_core_hours)},
     {WS_ROW_OF("problem", TEXT_OR_NULL, problem)},
     {WS_ROW_OF("log", TEXT_OR_NULL, log)},
+    {WS_ROW_OF("command", TEXT_OR_NULL, command)},
     {.name = NULL},
 };
 

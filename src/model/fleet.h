@@ -20,6 +20,7 @@ struct ws_standing {
     double lost_core_hours;
     const char *problem; /* the costliest one's id; NULL if there is none */
     const char *log;     /* of the job that lost the most; NULL if none did */
+    const char *command; /* which diagnoses that job; NULL with the log */
 };
 
 struct ws_standings {

@@ -148,9 +148,8 @@ static void write_standings(struct ws_page *page, const char *title, const char 
     ws_page_table(page, &table);
     struct ws_strings commands = {0};
     WS_EACH (row, *standings)
-        if (row->log && (verbose || (of_problems && row == standings->items)))
-            *WS_PUSH(&page->arena, &commands) = WS_PAGE_SAY(
-                page, "whyslow diagnose %s", ws_text_shell_word(&page->arena, row->log));
+        if (row->command && (verbose || (of_problems && row == standings->items)))
+            *WS_PUSH(&page->arena, &commands) = row->command;
     if (commands.count > 0) {
         ws_page_field(page, "Next", "%s",
                       verbose ? "The worst job of each:" : "The worst job of the first:");

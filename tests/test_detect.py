@@ -333,3 +333,15 @@ def test_real_runs_are_answered_rightly(suite):
 @pytest.mark.parametrize("options", [["--method=gnn"], ["--seed=-1"], ["--annotate=-"]])
 def test_wrong_usage_is_refused(slow_gpu, options):
     assert options[0].partition("=")[0] in run("detect", *options, slow_gpu, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("extra", "found"),
+    [((0, 90, 200, 80, 190, 110), [("load-imbalance", [2])]), ((0, 90, 0, -60, 100, -40), [])],
+)
+def test_one_of_three_is_blamed_if_it_is_far_behind_in_each_of_a_few_steps(tmp_path, extra, found):
+    def work(rank, step):
+        return {"solve": 100 + extra[step] * (rank == 2) + 40 * ((step + rank) % 2)}
+
+    report = detect(write_steps(tmp_path / "trace.json", 3, len(extra), work))
+    assert [each for each in problems(report) if each[0] == "load-imbalance"] == found

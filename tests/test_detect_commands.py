@@ -194,6 +194,13 @@ def test_compare_calls_a_fault_fixed_only_if_its_culprit_was_traced(
     assert [name for name in ("undecided", "fixed") if result[name]] == [outcome]
 
 
+@pytest.mark.parametrize(("rank", "outcome"), [(5, "undecided"), (4, "fixed")])
+def test_compare_doubts_a_fault_that_only_changed_its_name(edited, rank, outcome):
+    after = edited("after.json", {"id": "interference", "ranks": [rank]})
+    result = run_json("compare", edited("before.json", {}), after)
+    assert [name for name in ("undecided", "fixed") if result[name]] == [outcome]
+
+
 def test_compare_tells_faults_of_one_id_apart(edited):
     def gpu(rank, host):
         return {"ranks": [rank], "hosts": [host], "devices": [0], "cost_s": rank / 100}

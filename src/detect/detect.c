@@ -118,6 +118,9 @@ static void add_blind_spots(const struct ws_reporter *reporter)
         *WS_PUSH(reporter->arena, &report->unchecked) = ws_detect_ids[WS_SLOW_PHASE];
         *WS_PUSH(reporter->arena, &report->unchecked) = ws_detect_ids[WS_DRIFT];
     }
+    if (timeline->workers.count > 1 && reporter->inquiry->talks->waits.count == 0 &&
+        !ws_report_find(report, ws_detect_ids[WS_SLOW_LINK]))
+        *WS_PUSH(reporter->arena, &report->unchecked) = ws_detect_ids[WS_SLOW_LINK];
     /* These need peers, but servers can be each other's. */
     for (int kind = 0; kind < WS_IO_STALL && timeline->workers.count == 1; kind++)
         if (!ws_report_find(report, ws_detect_ids[kind]))

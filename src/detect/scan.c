@@ -21,8 +21,9 @@
 #define SUDDEN 0.7
 #define SPIKE_DEVIATIONS 5.0
 #define LEAST_SPIKE 0.06 /* of a step */
+#define PLAIN_RISE 0.5   /* of the usual, in every one of PLAIN_STEPS steps or more */
 
-enum { MOST_STEPS = 1024, SHORTEST_WINDOW = 3 };
+enum { MOST_STEPS = 1024, SHORTEST_WINDOW = 3, PLAIN_STEPS = 5 };
 
 /* A row without its gaps. */
 struct row {
@@ -39,6 +40,7 @@ struct window {
 struct facts {
     size_t count;
     double level_s;  /* against the others */
+    double floor_s;  /* the least of any step, against the others */
     double median_s; /* against its past */
     double change_s;
     double spikes_s;
@@ -227,6 +229,7 @@ static struct facts study(const struct crowd *crowd, size_t index)
     if (scan->against_others) {
         load(scan->against_others, scan->steps, index, &row);
         facts.level_s = steady_mean(row.values, row.count);
+        facts.floor_s = quantile(row.values, row.count, 0);
     }
     load(scan->against_past, scan->steps, index, &row);
     facts.count = row.count;
@@ -292,7 +295,11 @@ static double lasting_score(const struct crowd *crowd, const struct facts *facts
     if (!(rise_s >= fmax(fmax(scan->least_share * scan->level_s, scan->least_rise_s),
                          LEAST_LASTING * scan->step_s)))
         return 0;
-    return rise_s / deviation_s / bar / (scan->least_rise_s > 0 ? HEAVY_TAILS : 1);
+    double score = rise_s / deviation_s / bar / (scan->least_rise_s > 0 ? HEAVY_TAILS : 1);
+    /* Among two or three, a culprit's own swings pass for everyone's noise. */
+    bool is_plain = scan->rows <= 3 && facts->count >= PLAIN_STEPS &&
+                    facts->floor_s >= fmax(PLAIN_RISE * scan->level_s, crowd->noise_s);
+    return is_plain ? fmax(score, 1) : score;
 }
 
 static double window_score(const struct crowd *crowd, const struct facts *facts)

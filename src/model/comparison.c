@@ -3,7 +3,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/numbers.h"
 #include "base/pairing.h"
+#include "base/text.h"
 #include "model/culprits.h"
 
 /* Smaller changes, as a share of the first figure, are usual between two runs of the same job. */
@@ -68,6 +70,18 @@ static bool could_check(const struct ws_report *report, const struct ws_finding 
            (!finding->location || !report->detection || ws_culprits_were_traced(report, finding));
 }
 
+/* Timing alone tells these apart, so one that follows another on the same ranks may be it. */
+static bool may_be_renamed(const struct ws_comparison *comparison, const struct ws_finding *gone)
+{
+    static const char alike[] = "load-imbalance interference slow-host slow-device";
+    WS_EACH (finding, comparison->after->findings)
+        if (is_problem(finding) && ws_has_word(alike, gone->id) &&
+            ws_has_word(alike, finding->id) && !ws_report_find(comparison->before, finding->id) &&
+            ws_numbers_overlap(&gone->ranks, &finding->ranks) > 0.5)
+            return true;
+    return false;
+}
+
 static double likeness(const void *context, size_t left, size_t right)
 {
     const struct ws_comparison *comparison = context;
@@ -101,7 +115,7 @@ static void sort_old_problem(struct ws_arena *arena, struct ws_comparison *compa
         change.trend = trend_between(comparison, before, after);
         if (is_problem(after) || change.trend != WS_BETTER)
             list = &comparison->remaining;
-    } else if (!could_check(comparison->after, before)) {
+    } else if (!could_check(comparison->after, before) || may_be_renamed(comparison, before)) {
         change.trend = WS_TREND_UNKNOWN;
         list = &comparison->undecided;
     }

@@ -8,7 +8,8 @@ import subprocess
 
 import pytest
 
-from conftest import BINARY, EXAMPLES, PROBE, SUITES, clean_environment, run
+from conftest import BINARY, EXAMPLES, PROBE, SUITES, clean_environment, run, shared
+from jobs import small_writer
 from standin import StandIn
 
 SMALL = EXAMPLES / "small-writes.darshan"
@@ -70,6 +71,7 @@ def test_a_word_that_is_not_accounted_for_is_owned_up_to(path, plain, qualified)
         ("dlio_logs", "When does it start reading?", ".* not read until 99.1 s"),
         ("dlio_logs", "How big is the dataset?", "23.5 GiB"),
         (IMBALANCED, "How much data was written in total?", "The log does not .* least 74.1 GiB"),
+        ("dlio_logs", "How long did writing take?", "0.48 s"),
         (IMBALANCED, "Who ran this job?", "The job ran under user id 534865696"),
         (IMBALANCED, "Is OST 29 broken?", "No finding says .* for a file 664 s"),
         (IMBALANCED, "Which file is the slowest?", "[^:]*: io time 664 s"),
@@ -77,6 +79,24 @@ def test_a_word_that_is_not_accounted_for_is_owned_up_to(path, plain, qualified)
 )
 def test_public_logs(public, log, question, start):
     assert re.match(start, direct(public / "logs" / log, question))
+
+
+def test_time_off_the_critical_path_is_not_called_none(tmp_path):
+    log = small_writer(nprocs=2)
+    log.add("POSIX", "/scratch/in", 1, OPENS=1, READS=8, BYTES_READ=1 << 30, F_READ_TIME=2.0)
+    path = log.write(tmp_path / "job.darshan")
+    assert direct(path, "How long did reading take?").startswith("2 s")
+    assert direct(path, "What is the read bandwidth?").startswith("512 MiB/s")
+
+
+def test_reads_within_sieved_writes_are_not_said_to_take_no_time(public):
+    (log,) = (public / "logs" / "examples").glob("jlbez*")
+    assert "3,266 s" in ask(log, "How long did reading take?")["answer"]
+
+
+def test_a_trace_without_communication_does_not_clear_the_network():
+    answer = ask(shared("traces") / "kineto-two-ranks", "Is the network slow?")
+    assert answer["answer"].startswith("The trace cannot answer")
 
 
 def test_the_least_needs_the_facts_of_all(tmp_path):
@@ -155,6 +175,15 @@ def test_a_job_is_found_by_its_id(tmp_path):
     assert "999" in run("ask", "--job", "999", "why", env=env, status=3).stderr
     assert "--job ID" in run("ask", status=2).stderr
     assert "without --job" in run("ask", "--job-user", "0", SMALL, "why", status=2).stderr
+
+
+def test_a_job_of_two_runs_is_refused_with_the_log_to_ask_about(tmp_path):
+    for pid in (77, 78):
+        log = small_writer(nprocs=4, jobid=5, start=1_700_000_000 + 1000 * pid)
+        log.write(tmp_path / f"ada_app_id5-{pid}_11-15-{pid}-82144063275190344{pid}_1.darshan")
+    said = run("ask", "--job", "5", "why", env={"DARSHAN_LOGPATH": str(tmp_path)}, status=2).stderr
+    assert "2 separate runs" in said
+    assert str(tmp_path) in said
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ import zlib
 
 import pytest
 
-from conftest import STARTER
+from conftest import STARTER, run_json
 from jobs import MIB, add_writes, problems, small_writer, substance, warnings
 from synth import Log
 from synth.records import Raw
@@ -323,3 +323,11 @@ def test_a_decompression_bomb_is_stopped(report):
 
 def test_a_bomb_around_the_whole_file_is_refused(refusal):
     assert "all zeros" in refusal(gzip.compress(bytes(16 * MIB), 1) * 64)
+
+
+def test_slow_storage_is_not_asserted_from_part_of_a_log(public, path):
+    path.write_bytes((public / "logs/examples/sample-badost.darshan").read_bytes()[:200000])
+    report = run_json("diagnose", path)
+    assert report["findings"][0]["confidence"] < 0.5
+    assert "the log is partial" in report["findings"][0]["cause"]
+    assert not any("was built with" in spot for spot in report["blind_spots"])

@@ -118,7 +118,9 @@ static void add_layout_limits(struct ws_case *c)
     if (without_layout > half)
         BLIND(c,
               "The log has no Lustre layouts, so striping and slow servers were not checked. Use "
-              "lfs getstripe on the files, or a Darshan that was built with its Lustre module.");
+              "lfs getstripe on the files, or %s.",
+              c->report->job.partial ? "a whole log"
+                                     : "a Darshan that was built with its Lustre module");
     else if (wide_untraced > half)
         BLIND(c, "One slow server under a widely striped file shows only in a trace.");
     for (enum ws_fs fs = WS_FS_GPFS; fs <= WS_FS_DAOS; fs++)

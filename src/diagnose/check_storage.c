@@ -193,6 +193,12 @@ static bool check_whole_run(struct ws_case *c, struct ws_suspect *suspect)
                ws_rate(each_rate).text, ws_where(c, suspect));
     finding->cause = "Nothing in the job's pattern explains it. The storage or the way to it was "
                      "slow, or was busy with other jobs.";
+    if (c->report->job.partial) {
+        finding->confidence = 0.4;
+        finding->cause =
+            "The storage, one of its servers, or the way to it may have been slow. But "
+            "the log is partial, so the job as a whole may have got far more than this.";
+    }
     finding->cost_basis =
         WS_SAY(c,
                "The transfer time, less the same at %s for a process or %s for the job, whichever "

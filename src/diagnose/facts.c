@@ -149,7 +149,19 @@ static void add_direction(struct ws_case *c, const struct totals *totals, enum w
                               "size, order, alignment and syncing of write requests",
                               "small-writes random-writes misaligned-writes frequent-sync "
                               "shared-file no-mpi-io");
-    SECONDS(read ? "read_time" : "write_time", c->report->job.part_s[op]);
+    double alone_s = ws_path_of_part(c->work, c->path, c->accounts.count, op);
+    double on_path_s = c->report->job.part_s[op];
+    /* Data sieving reads within a write, and that time is the write's. */
+    bool is_within =
+        alone_s < total->sum.seconds / c->job->nprocs / 100 && total->longest->users[op] == 0;
+    /* The slowest process may do little of this, while others do much. */
+    bool is_off_path = alone_s > 1.25 * on_path_s;
+    if (is_within)
+        SECONDS("time_within_other_calls_summed_over_processes", total->sum.seconds);
+    else
+        SECONDS(read ? "read_time" : "write_time", is_off_path ? alone_s : on_path_s);
+    if (is_off_path && !is_within)
+        SECONDS("time_on_critical_path", on_path_s);
     COUNT(read ? "read_requests" : "write_requests", total->sum.ops);
     BYTES(read ? "bytes_read" : "bytes_written", total->sum.bytes);
     BYTES("mean_request_size", total->sum.bytes / total->sum.ops);
@@ -163,7 +175,7 @@ static void add_direction(struct ws_case *c, const struct totals *totals, enum w
     BYTES("small_request_limit", c->limits->small_request);
     BYTES("good_request_size", c->limits->good_request);
     scope = name_of(c, total->longest);
-    if (total->longest->file->is_total)
+    if (total->longest->file->is_total || is_within)
         return;
     SECONDS("time_in_slowest_file", total->longest->wall_s[op]);
     COUNT("processes_using_file", total->longest->users[op]);

@@ -58,6 +58,10 @@ struct ws_path *ws_path_build(struct ws_arena *arena, const struct ws_job *job,
  */
 double ws_path_measure(struct ws_path *path, const struct ws_relief *reliefs);
 
+/* The length that the path would have if only this part took time. Leaves `process_s` as it was for
+ * no relief. */
+double ws_path_of_part(struct ws_arena *work, struct ws_path *path, size_t accounts, int part);
+
 /* The seconds that these reliefs would save. Sets it too. */
 double ws_path_saving(struct ws_path *path, const struct ws_relief *reliefs);
 

@@ -276,6 +276,7 @@ def test_a_pause_that_percentiles_hide_is_found(fio):
 def test_a_target_that_was_not_tested_does_not_pass(tmp_path):
     report = probe(*TRAINING, "--max-p99=1s", "--fail-on=high", tmp_path, status=1)
     assert "--max-p99" in findings(report)["untested-target"]["symptom"]
+    assert "are not met" not in report["verdict"]
 
 
 @pytest.mark.parametrize(

@@ -140,6 +140,14 @@ static void add_blind_spots(struct ws_judge *judge)
                        "serialising. Nor what other users will do to it later.");
 }
 
+static bool misses_a_target(const struct ws_report *report)
+{
+    WS_EACH (finding, report->findings)
+        if (finding->severity == WS_HIGH && strcmp(finding->id, "untested-target") != 0)
+            return true;
+    return false;
+}
+
 static const char *write_verdict(const struct ws_judge *judge)
 {
     const struct ws_finding *cached = ws_report_find(judge->report, "maybe-cached");
@@ -152,8 +160,10 @@ static const char *write_verdict(const struct ws_judge *judge)
                               "to training, checkpoints or retrieval.");
     else if (cached && cached->severity > WS_INFO)
         ws_buf_puts(&verdict, "Do not plan with these figures: they may be a cache's. ");
-    else if (ws_report_reaches(judge->report, WS_HIGH))
+    else if (misses_a_target(judge->report))
         ws_buf_puts(&verdict, "Your targets are not met. ");
+    else if (ws_report_reaches(judge->report, WS_HIGH))
+        ws_buf_puts(&verdict, "Not all of your targets were tested. ");
     else if (judge->tested_a_target)
         ws_buf_puts(&verdict, "The targets that you gave are met. ");
     WS_EACH (clause, judge->clauses)

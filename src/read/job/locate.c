@@ -206,8 +206,8 @@ static enum ws_status fail_to_find(const struct hunt *hunt, const struct place *
         if (hunt->hindered[why].count > 0)
             ws_buf_printf(&text, "; %s", hindrance_words(hunt, why));
     if (text.length == plain)
-        ws_buf_puts(&text,
-                    "; Darshan writes one only when a program that it watches ends normally");
+        ws_buf_puts(&text, "; other subfolders are not searched, and Darshan writes a log only "
+                           "when a program that it watches ends normally");
     return ws_fail(err, WS_EINPUT, "found no log of job %d in %s", hunt->search->jobid,
                    ws_buf_finish(&text, hunt->arena));
 }

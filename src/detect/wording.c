@@ -169,13 +169,16 @@ static const char *symptom_of(const struct ws_reporter *reporter, const struct w
     const char *text;
     if (ws_fault_is_standing(fault))
         text = WS_REPORTER_SAY(
-            reporter, "On %s, %s took %s of the traced time%s, with nothing computed meanwhile.",
-            who, fault->use == WS_USE_IDLE ? "copies and gaps between kernels" : "I/O",
+            reporter, "On %s, %s took %s of the traced time%s%s.", who,
+            fault->use == WS_USE_IDLE ? "copies and gaps between kernels" : "I/O",
             ws_percent(excess_s / timeline->run_s).text,
             finding->location->region
                 ? WS_REPORTER_SAY(reporter, ", mostly in %s",
                                   ws_region_short_name(reporter->arena, finding->location->region))
-                : "");
+                : "",
+            timeline->workers.items[fault->workers.items[0]].digest->traits.only_io
+                ? ""
+                : ", with nothing computed meanwhile");
     else if (anomaly->shape == WS_SHAPE_SPIKES || !isfinite(fault->ratio))
         text =
             WS_REPORTER_SAY(reporter, "On %s, %s took %s more than usual%s, %s.", who, what,

@@ -173,7 +173,9 @@ void ws_check_misaligned(struct ws_case *c, struct ws_suspect *suspect)
     struct ws_finding *finding = &suspect->finding;
     double block = straddling_of(c, worst, op).block;
     bool traced = ws_io_trace(worst->base, op) != NULL;
-    const char *unit = block > WS_CACHE_PAGE && worst->file->stripes_count ? "stripe" : "block";
+    const char *unit = block == WS_CACHE_PAGE                                ? "page"
+                       : block > WS_CACHE_PAGE && worst->file->stripes_count ? "stripe"
+                                                                             : "block";
     finding->confidence = traced ? 0.85 : 0.7;
     finding->symptom = WS_SAY(
         c, "%s%s of %s %ss start inside a %s %s and run into the next, at %s on average, in %s.",

@@ -179,7 +179,8 @@ def test_a_cut_off_archive_keeps_its_start(detect, refusal, run_folder, tmp_path
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_removes_the_temporary_folder(scratch, number):
     env = clean_environment(TMPDIR=str(scratch))
-    with subprocess.Popen([BINARY, "detect", "-"], stdin=subprocess.PIPE, env=env) as process:
+    command = ["env", "--default-signal", BINARY, "detect", "-"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, env=env) as process:
         await_true(lambda: list(scratch.glob("*/*")))
         process.send_signal(number)
         assert process.wait(60) == -number

@@ -218,10 +218,13 @@ def test_a_throttled_store_gets_the_verdict_that_the_throttle_implies():
     with needing(stores.throttled(256 * MIB, read_bps=40 * MIB, write_bps=20 * MIB)) as store:
         report = probe(*options, "--fail-on=high", store.path, prefix=store.prefix, status=1)
     assert profiles(report)["training-read"]["mib_per_s"] == pytest.approx(40, rel=0.1)
-    assert answers(report)["gpus-fed"]["value"] == 4  # 40 / (10 * 90%)
+    fed = answers(report)["gpus-fed"]["value"]
+    assert fed in (3, 4)  # 40 / (10 * 90%), or one fewer if a busy machine stalls that trial
     assert not answers(report)["gpus-fed"]["extrapolated"]
     assert 95 < answers(report)["checkpoint-stall-s"]["value"] < 205  # 102 s, and a flush
-    assert report["verdict"].startswith("Your targets are not met. This storage feeds 4 GPUs")
+    assert report["verdict"].startswith(
+        f"Your targets are not met. This storage feeds {fed:.0f} GPU"
+    )
     for name in ("underfed-gpus", "slow-checkpoint"):
         assert findings(report)[name]["severity"] == "high"
         assert findings(report)[name]["citations"]

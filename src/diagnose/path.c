@@ -129,12 +129,13 @@ double ws_path_saving(struct ws_path *path, const struct ws_relief *reliefs)
     return fmax(path->total_s - ws_path_measure(path, reliefs), 0);
 }
 
-double ws_path_of_part(struct ws_arena *work, struct ws_path *path, size_t accounts, int part)
+double ws_path_of_part(struct ws_arena *work, struct ws_path *path, size_t accounts,
+                       enum ws_op part)
 {
     struct ws_relief *reliefs = WS_NEW(work, struct ws_relief, accounts + 1);
     for (size_t i = 0; i < accounts; i++)
         for (int other = 0; other < WS_PARTS; other++)
-            reliefs[i].saved[other] = other == part ? 0 : 1;
+            reliefs[i].saved[other] = other == (int)part ? 0 : 1;
     double length_s = ws_path_measure(path, reliefs);
     ws_path_measure(path, NULL);
     return length_s;

@@ -60,7 +60,8 @@ double ws_path_measure(struct ws_path *path, const struct ws_relief *reliefs);
 
 /* The length that the path would have if only this part took time. Leaves `process_s` as it was for
  * no relief. */
-double ws_path_of_part(struct ws_arena *work, struct ws_path *path, size_t accounts, int part);
+double ws_path_of_part(struct ws_arena *work, struct ws_path *path, size_t accounts,
+                       enum ws_op part);
 
 /* The seconds that these reliefs would save. Sets it too. */
 double ws_path_saving(struct ws_path *path, const struct ws_relief *reliefs);

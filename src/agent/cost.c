@@ -14,8 +14,6 @@ const char *ws_cost_clause(struct ws_arena *arena, const struct ws_report *repor
     double share = ws_cost_share(report, finding);
     if (!isfinite(share))
         return ws_arena_printf(arena, "cost about %s", ws_seconds(finding->cost_s).text);
-    return ws_arena_printf(
-        arena, "cost about %s, %s of the %s", ws_seconds(finding->cost_s).text,
-        ws_percent(share).text,
-        ws_report_is_joined(report) && ws_finding_is_of_trace(finding) ? "traced steps" : "run");
+    return ws_arena_printf(arena, "cost about %s, %s of the %s", ws_seconds(finding->cost_s).text,
+                           ws_percent(share).text, ws_report_share_of(report, finding));
 }

@@ -98,7 +98,8 @@ static void add_blind_spots(const struct ws_reporter *reporter)
             timeline->hosts.count
                 ? "The hosts' names. Which ranks share one is inferred from their GPUs' numbers."
                 : "Which ranks share a host, so a slow host may pass for an imbalance.");
-    if (timeline->workers.count > 1 && reporter->inquiry->talks->waits.count == 0)
+    bool silent = timeline->workers.count > 1 && reporter->inquiry->talks->waits.count == 0;
+    if (silent)
         ws_strings_add(reporter->arena, spots,
                        "Who waited for whom: no communication could be followed, so the clocks are "
                        "not aligned either.");
@@ -118,8 +119,7 @@ static void add_blind_spots(const struct ws_reporter *reporter)
         *WS_PUSH(reporter->arena, &report->unchecked) = ws_detect_ids[WS_SLOW_PHASE];
         *WS_PUSH(reporter->arena, &report->unchecked) = ws_detect_ids[WS_DRIFT];
     }
-    if (timeline->workers.count > 1 && reporter->inquiry->talks->waits.count == 0 &&
-        !ws_report_find(report, ws_detect_ids[WS_SLOW_LINK]))
+    if (silent && !ws_report_find(report, ws_detect_ids[WS_SLOW_LINK]))
         *WS_PUSH(reporter->arena, &report->unchecked) = ws_detect_ids[WS_SLOW_LINK];
     /* These need peers, but servers can be each other's. */
     for (int kind = 0; kind < WS_IO_STALL && timeline->workers.count == 1; kind++)

@@ -40,7 +40,7 @@ struct window {
 struct facts {
     size_t count;
     double level_s;  /* against the others */
-    double floor_s;  /* the least of any step, against the others */
+    double floor_s;  /* the least of any step, against one or two others; else NaN */
     double median_s; /* against its past */
     double change_s;
     double spikes_s;
@@ -225,11 +225,11 @@ static struct facts study(const struct crowd *crowd, size_t index)
 {
     const struct ws_scan *scan = crowd->scan;
     struct row row;
-    struct facts facts = {.level_s = NAN};
+    struct facts facts = {.level_s = NAN, .floor_s = NAN};
     if (scan->against_others) {
         load(scan->against_others, scan->steps, index, &row);
         facts.level_s = steady_mean(row.values, row.count);
-        facts.floor_s = quantile(row.values, row.count, 0);
+        facts.floor_s = scan->rows <= 3 ? quantile(row.values, row.count, 0) : NAN;
     }
     load(scan->against_past, scan->steps, index, &row);
     facts.count = row.count;
@@ -297,7 +297,7 @@ static double lasting_score(const struct crowd *crowd, const struct facts *facts
         return 0;
     double score = rise_s / deviation_s / bar / (scan->least_rise_s > 0 ? HEAVY_TAILS : 1);
     /* Among two or three, a culprit's own swings pass for everyone's noise. */
-    bool is_plain = scan->rows <= 3 && facts->count >= PLAIN_STEPS &&
+    bool is_plain = facts->count >= PLAIN_STEPS &&
                     facts->floor_s >= fmax(PLAIN_RISE * scan->level_s, crowd->noise_s);
     return is_plain ? fmax(score, 1) : score;
 }

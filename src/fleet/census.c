@@ -174,34 +174,27 @@ void ws_census_free(struct ws_census *census)
     ws_map_free(&census->mounts.numbers);
 }
 
-const char *ws_census_log(const struct ws_census *census, struct ws_arena *arena,
-                          const struct ws_census_job *job, double *jobid)
+/* Several logs are found by --job, if they have the names that Darshan gives. */
+static const char *command_for(struct ws_arena *arena, const char *log, double jobid, double logs)
 {
-    sqlite3_stmt *row =
-        ws_store_query(census->store, "SELECT log, jobid FROM details WHERE job = ?", "i", job->id);
-    bool found = ws_store_next(census->store, row);
-    const char *log = found ? ws_arena_strdup(arena, ws_store_text(row, 0)) : "";
-    if (jobid)
-        *jobid = found ? ws_store_real(row, 1) : NAN;
-    sqlite3_reset(row);
-    return log;
+    const char *slash = strrchr(log, '/');
+    if (logs > 1 && jobid > 0 && slash && slash != log &&
+        strstr(slash, ws_arena_printf(arena, "_id%.0f-", jobid)))
+        return ws_arena_printf(
+            arena, "whyslow diagnose --job %.0f %s", jobid,
+            ws_text_shell_word(arena, ws_arena_strndup(arena, log, (size_t)(slash - log))));
+    return ws_arena_printf(arena, "whyslow diagnose %s", ws_text_shell_word(arena, log));
 }
 
-const char *ws_census_command(const struct ws_census *census, struct ws_arena *arena,
-                              const struct ws_census_job *job)
+struct ws_census_details ws_census_details(const struct ws_census *census, struct ws_arena *arena,
+                                           const struct ws_census_job *job)
 {
     sqlite3_stmt *row = ws_store_query(
         census->store, "SELECT log, jobid, logs FROM details WHERE job = ?", "i", job->id);
     bool found = ws_store_next(census->store, row);
-    char *log = ws_arena_strdup(arena, found ? ws_store_text(row, 0) : "");
-    double jobid = found && ws_store_real(row, 2) > 1 ? ws_store_real(row, 1) : NAN;
+    const char *log = found ? ws_arena_strdup(arena, ws_store_text(row, 0)) : "";
+    double jobid = found ? ws_store_real(row, 1) : NAN;
+    double logs = found ? ws_store_real(row, 2) : NAN;
     sqlite3_reset(row);
-    /* --job goes by the names that Darshan gives. */
-    char *slash = strrchr(log, '/');
-    if (!slash || slash == log || !(jobid > 0) ||
-        !strstr(slash, ws_arena_printf(arena, "_id%.0f-", jobid)))
-        return ws_arena_printf(arena, "whyslow diagnose %s", ws_text_shell_word(arena, log));
-    *slash = '\0';
-    return ws_arena_printf(arena, "whyslow diagnose --job %.0f %s", jobid,
-                           ws_text_shell_word(arena, log));
+    return (struct ws_census_details){log, jobid, command_for(arena, log, jobid, logs)};
 }

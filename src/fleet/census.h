@@ -94,13 +94,15 @@ void ws_census_free(struct ws_census *census);
 uint32_t ws_names_number(struct ws_arena *arena, struct ws_names *names, const char *text,
                          size_t length);
 
-/* census.c: the command that diagnoses all of the job's logs, in `arena`. */
-const char *ws_census_command(const struct ws_census *census, struct ws_arena *arena,
-                              const struct ws_census_job *job);
+struct ws_census_details {
+    const char *log;
+    double jobid;        /* the scheduler's */
+    const char *command; /* which diagnoses all of the job's logs */
+};
 
-/* census.c: the job's log, in `arena`, and its scheduler's id unless `jobid` is NULL. */
-const char *ws_census_log(const struct ws_census *census, struct ws_arena *arena,
-                          const struct ws_census_job *job, double *jobid);
+/* census.c: what the store has on one job beyond the census, in `arena`. */
+struct ws_census_details ws_census_details(const struct ws_census *census, struct ws_arena *arena,
+                                           const struct ws_census_job *job);
 
 /* history.c: finds the histories, and each job's slowdown. */
 void ws_census_compare(struct ws_census *census);

@@ -80,7 +80,9 @@ static void list_hurt(struct telling *telling)
             .lost_s = victim->lost_s,
             .lost_core_hours = ws_core_hours(job, victim->lost_s),
         };
-        hurt->log = ws_census_log(census, telling->arena, job, &hurt->jobid);
+        struct ws_census_details details = ws_census_details(census, telling->arena, job);
+        hurt->log = details.log;
+        hurt->jobid = details.jobid;
     }
 }
 
@@ -124,9 +126,8 @@ static void tell_of_contention(struct telling *telling)
     const struct ws_census_job *heavy = suspicion->aggressor;
     struct ws_incident *incident = &telling->incident;
     struct ws_finding *finding = &telling->finding;
-    double jobid;
-    ws_census_log(census, telling->arena, heavy, &jobid);
-    incident->subject = SAY(telling, "job %.0f", jobid);
+    struct ws_census_details details = ws_census_details(census, telling->arena, heavy);
+    incident->subject = SAY(telling, "job %.0f", details.jobid);
     incident->start_time = (double)ws_census_job_start(heavy);
     incident->end_time = ceil(ws_census_job_end(heavy));
     finding->title = "Contention between jobs";
@@ -142,7 +143,7 @@ static void tell_of_contention(struct telling *telling)
     finding->cause = "They share the file system's servers and network. The logs show only that "
                      "the two came together, and not jobs that Darshan did not record.";
     finding->fix = "See whether that job can move less, or run when the file system is quiet.";
-    *WS_PUSH(telling->arena, &finding->commands) = ws_census_command(census, telling->arena, heavy);
+    *WS_PUSH(telling->arena, &finding->commands) = details.command;
     finding->cost_basis = "What each job's transfers took beyond its usual, summed over the jobs.";
 }
 
@@ -183,9 +184,10 @@ static void tell_of_regression(struct telling *telling)
     finding->fix = "Compare a run from before with one from after.";
     ws_strings_add(
         telling->arena, &finding->commands, "whyslow compare %s %s",
-        ws_text_shell_word(telling->arena,
-                           ws_census_log(census, telling->arena, run_before(census, first), NULL)),
-        ws_text_shell_word(telling->arena, ws_census_log(census, telling->arena, last, NULL)));
+        ws_text_shell_word(
+            telling->arena,
+            ws_census_details(census, telling->arena, run_before(census, first)).log),
+        ws_text_shell_word(telling->arena, ws_census_details(census, telling->arena, last).log));
     finding->cost_basis = "What each run took beyond the median before, summed over the runs.";
 }
 

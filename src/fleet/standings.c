@@ -125,8 +125,10 @@ static struct ws_standings rank(const struct counting *counting, struct tally *t
         *standing = tally->standing;
         standing->name = ws_arena_strdup(counting->arena, standing->name);
         if (tally->worst) {
-            standing->log = ws_census_log(counting->census, counting->arena, tally->worst, NULL);
-            standing->command = ws_census_command(counting->census, counting->arena, tally->worst);
+            struct ws_census_details details =
+                ws_census_details(counting->census, counting->arena, tally->worst);
+            standing->log = details.log;
+            standing->command = details.command;
         }
         size_t most = 0;
         for (size_t i = 1; tally->by_problem && i < MOST_PROBLEMS; i++)

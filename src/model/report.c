@@ -58,6 +58,11 @@ double ws_report_traced_s(const struct ws_report *report)
     return ws_report_is_joined(report) ? report->detection->end_s : report->job.runtime_s;
 }
 
+const char *ws_report_share_of(const struct ws_report *report, const struct ws_finding *finding)
+{
+    return ws_report_is_joined(report) && ws_finding_is_of_trace(finding) ? "traced steps" : "run";
+}
+
 double ws_report_share(const struct ws_report *report, const struct ws_finding *finding)
 {
     return finding->cost_s / (report->detection && ws_finding_is_of_trace(finding)

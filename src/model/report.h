@@ -130,6 +130,9 @@ double ws_report_traced_s(const struct ws_report *report);
 /* A finding's cost as a share of the run, or of the traced steps if it was found only there. */
 double ws_report_share(const struct ws_report *report, const struct ws_finding *finding);
 
+/* What that is a share of, in words: "run", or in a joined report "traced steps". */
+const char *ws_report_share_of(const struct ws_report *report, const struct ws_finding *finding);
+
 /* The first word of a command line, without its folder. For Python it is the script or module,
  * if there is one. */
 const char *ws_program_name(struct ws_arena *arena, const char *exe);

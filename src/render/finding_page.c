@@ -35,9 +35,8 @@ const char *ws_cost_words(struct ws_page *page, const struct ws_report *report,
     double share = ws_report_share(report, finding);
     if (!isfinite(share))
         return ws_arena_strdup(&page->arena, ws_seconds(finding->cost_s).text);
-    return WS_PAGE_SAY(
-        page, "%s, %s of the %s", ws_seconds(finding->cost_s).text, ws_percent(share).text,
-        ws_report_is_joined(report) && ws_finding_is_of_trace(finding) ? "traced steps" : "run");
+    return WS_PAGE_SAY(page, "%s, %s of the %s", ws_seconds(finding->cost_s).text,
+                       ws_percent(share).text, ws_report_share_of(report, finding));
 }
 
 static void write_numbers(struct ws_page *page, const char *label, const struct ws_numbers *numbers)

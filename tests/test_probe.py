@@ -216,15 +216,15 @@ def test_a_throttled_store_gets_the_verdict_that_the_throttle_implies():
     options = ["--profile=checkpoint,training,lockstep", "--size=48m", "--runtime=3", *LIGHT]
     options += ["--checkpoint-size=2GiB", "--max-stall=60", "--gpus=6", "--depth=4"]
     with needing(stores.throttled(256 * MIB, read_bps=40 * MIB, write_bps=20 * MIB)) as store:
-        report = probe(*options, "--fail-on=high", store.path, prefix=store.prefix, status=1)
+        for _ in range(3):  # one stall of the machine's can fail a trial of 3 s
+            report = probe(*options, "--fail-on=high", store.path, prefix=store.prefix, status=1)
+            if answers(report)["gpus-fed"]["value"] >= 4:
+                break
     assert profiles(report)["training-read"]["mib_per_s"] == pytest.approx(40, rel=0.1)
-    fed = answers(report)["gpus-fed"]["value"]
-    assert fed in (3, 4)  # 40 / (10 * 90%), or one fewer if a busy machine stalls that trial
+    assert answers(report)["gpus-fed"]["value"] == 4  # 40 / (10 * 90%)
     assert not answers(report)["gpus-fed"]["extrapolated"]
     assert 95 < answers(report)["checkpoint-stall-s"]["value"] < 205  # 102 s, and a flush
-    assert report["verdict"].startswith(
-        f"Your targets are not met. This storage feeds {fed:.0f} GPU"
-    )
+    assert report["verdict"].startswith("Your targets are not met. This storage feeds 4 GPUs")
     for name in ("underfed-gpus", "slow-checkpoint"):
         assert findings(report)[name]["severity"] == "high"
         assert findings(report)[name]["citations"]

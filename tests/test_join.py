@@ -177,6 +177,18 @@ def test_a_conversation_passes_between_the_log_and_the_trace(traces, tmp_path):
     assert ids == [["slow-device"], ["slow-device"], ["small-reads"], ["small-reads"]]
 
 
+def test_a_stall_in_loading_answers_for_reads_and_not_for_writes(traces, tmp_path):
+    log = reader(tmp_path / "job.darshan", 0.02)
+    run("-o", tmp_path / "joined.json", log, traces / "one-stalled")
+
+    def answer(question):
+        return run("ask", tmp_path / "joined.json", question).stdout
+
+    assert answer("Are the reads slow?").startswith("Slow preparation of data cost")
+    assert answer("Are my writes slow?").startswith("The checks found no problem with writing")
+    assert " lasted from " in answer("When did the stall begin?")
+
+
 def test_a_trace_without_gpus_does_not_clear_them():
     assert run("ask", TRAINING, "Is a GPU slow?").stdout.startswith("The trace cannot answer")
 

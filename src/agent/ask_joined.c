@@ -2,6 +2,7 @@
  */
 #include "agent/ask.h"
 #include "agent/cues.h"
+#include "base/text.h"
 
 struct side {
     struct ws_answer answer;
@@ -21,13 +22,14 @@ static struct side ask_side(const struct ws_conversation *conversation,
     return side;
 }
 
-/* 3 for a direct answer, 2 for a near one, 1 for why it cannot be told, 0 for none. */
-static int worth(const struct side *side)
+enum worth { NO_ANSWER, CANNOT_TELL, NEAR, DIRECT };
+
+static enum worth worth(const struct side *side)
 {
     if (side->answer.paragraphs.count == 0 || side->route.intent == WS_ASKS_NOTHING ||
         side->route.intent == WS_ASKS_BEYOND)
-        return 0;
-    return !side->answer.answerable ? 1 : side->route.inexact ? 2 : 3;
+        return NO_ANSWER;
+    return !side->answer.answerable ? CANNOT_TELL : side->route.inexact ? NEAR : DIRECT;
 }
 
 static bool holds(const struct ws_route *route, const struct ws_finding *finding)
@@ -42,6 +44,9 @@ static bool holds(const struct ws_route *route, const struct ws_finding *finding
  */
 static bool has_more(const struct side *trace, const struct side *log)
 {
+    /* The log's answer on these has any stall of that direction already. */
+    if (log->route.subject && ws_has_word("reading writing", log->route.subject))
+        return false;
     WS_EACH (finding, trace->route.findings)
         if (ws_finding_is_of_trace(*finding) && !holds(&log->route, *finding))
             return true;
@@ -56,14 +61,14 @@ static bool is_for_the_log(const struct side *trace, const struct side *log)
         return route->findings.count > 0 && !route->findings.items[0]->location &&
                trace->route.findings.count > 0;
     return route->intent == WS_ASKS_CONCEPT ||
-           (route->subject && (worth(trace) < 3 || !has_more(trace, log)));
+           (route->subject && (worth(trace) < DIRECT || !has_more(trace, log)));
 }
 
 static bool is_better(const struct side *trace, const struct side *log, const char *words)
 {
     bool dates_a_fault =
         ws_has_cue(words, "when ") && ws_has_cue(words, "slow|stall|fault|problem");
-    if (worth(trace) == 3 && trace->route.findings.count > 0 &&
+    if (worth(trace) == DIRECT && trace->route.findings.count > 0 &&
         (trace->route.refers_back || dates_a_fault))
         return true;
     return worth(trace) > worth(log) && !is_for_the_log(trace, log);
@@ -79,7 +84,7 @@ struct ws_route ws_ask_joined(const struct ws_conversation *conversation, struct
         return trace.route;
     }
     *answer = log.answer;
-    if (worth(&log) < 3 || worth(&trace) < 3 || log.route.intent == WS_ASKS_OVERALL ||
+    if (worth(&log) < DIRECT || worth(&trace) < DIRECT || log.route.intent == WS_ASKS_OVERALL ||
         log.route.refers_back || !has_more(&trace, &log))
         return log.route;
     *answer = trace.answer;

@@ -306,7 +306,7 @@ static bool is_covered(const struct ws_trace_question *asked, const struct aspec
     const char *left = ws_cues_strike(arena, asked->words, asked->names);
     left = ws_cues_strike(arena, left, "much slower");
     if (aspect && aspect->say == say_when)
-        left = ws_cues_strike(arena, left, "how long|last |end |stop|whole |throughout");
+        left = ws_cues_strike(arena, left, "how long|last |end |stop|whole |throughout|stall");
     left = ws_cues_strike(arena, left, aspect ? aspect->cues : "");
     for (size_t i = 0; i < WS_COUNT(subjects); i++)
         if (subject == &subjects[i] || aspect == aspects)

@@ -1,34 +1,11 @@
 #include "join/overlap.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/numbers.h"
-#include "base/text.h"
 
 /* Both starts are kept in whole seconds. */
 #define SLACK_S 1.5
-
-static bool has_any(const char *text, const char *const *words)
-{
-    while (*words && !strcasestr(text, *words))
-        words++;
-    return *words != NULL;
-}
-
-enum ws_op ws_finding_op(const struct ws_finding *finding)
-{
-    static const char *const reading[] = {"read", "load", "fetch", "getitem", NULL};
-    static const char *const writing[] = {"write", "save", "checkpoint", "dump", "sync", NULL};
-    if (!finding->location)
-        return ws_ends_with(finding->id, "-reads")                                        ? WS_READ
-               : has_any(finding->id, writing) || strcmp(finding->id, "shared-file") == 0 ? WS_WRITE
-                                                                                          : WS_META;
-    const char *region = finding->location->region ? finding->location->region : "";
-    if (strcasestr(region, "thread"))
-        return WS_META;
-    return has_any(region, reading) ? WS_READ : has_any(region, writing) ? WS_WRITE : WS_META;
-}
 
 static bool directions_agree(const struct ws_job_summary *job, const struct ws_finding *traced,
                              const struct ws_finding *logged)

@@ -10,9 +10,6 @@ struct ws_sources {
     double offset_s; /* of the trace's time 0 from the job's start; NaN if unknown */
 };
 
-/* The direction that a finding's names show, or WS_META if they show none. */
-enum ws_op ws_finding_op(const struct ws_finding *finding);
-
 /* Whether nothing in their directions, times and ranks speaks against one cause. */
 bool ws_findings_overlap(const struct ws_sources *sources, const struct ws_finding *traced,
                          const struct ws_finding *logged);

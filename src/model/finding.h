@@ -12,6 +12,7 @@
 #include "base/arena.h"
 #include "base/numbers.h"
 #include "base/units.h"
+#include "model/activity.h"
 #include "model/detection.h"
 
 enum ws_severity { WS_INFO, WS_LOW, WS_MEDIUM, WS_HIGH, WS_SEVERITIES };
@@ -116,6 +117,9 @@ struct ws_finding {
 /* Whether it is among the finding's ranks, or its servers, which may be in any order. */
 bool ws_finding_names_rank(const struct ws_finding *finding, int64_t rank);
 bool ws_finding_names_server(const struct ws_finding *finding, int64_t server);
+
+/* The direction that a finding's names show, or WS_META if they show none. */
+enum ws_op ws_finding_op(const struct ws_finding *finding);
 
 /* Whether its cost is of the traced steps, and not of the whole run. */
 bool ws_finding_is_of_trace(const struct ws_finding *finding);

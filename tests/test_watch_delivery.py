@@ -145,3 +145,4 @@ def test_the_state_is_private_and_checked(tmp_path):
         assert str(fresh.state) in said
         assert cause in said
         assert fresh.state.read_bytes() == data
+        assert not fresh.state.with_suffix(".lock").exists()

@@ -56,24 +56,37 @@ static enum ws_status load(struct ws_state *state, struct ws_watch *watch, struc
     return status;
 }
 
-static enum ws_status take_lock(struct ws_state *state, struct ws_error *err)
+static enum ws_status take_lock(struct ws_state *state, const char *name, struct ws_error *err)
 {
     struct stat file;
     if (stat(state->path, &file) == 0 && !S_ISREG(file.st_mode))
         return ws_fail(err, WS_EUSAGE, "it is not a regular file");
-    struct ws_buf name = {0};
-    ws_buf_printf(&name, "%s.lock", state->path);
     ws_folders_make(state->path, 0700);
-    state->lock = open(name.data, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
-    int cause = errno;
-    ws_buf_free(&name);
+    state->lock = open(name, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
     if (state->lock < 0)
-        return ws_fail(err, WS_ESYSTEM, "%s", strerror(cause));
+        return ws_fail(err, WS_ESYSTEM, "%s", strerror(errno));
     /* Lustre may be mounted without locks. */
     if (flock(state->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         return ws_fail(err, WS_ESYSTEM,
                        "another whyslow watch is using it; give this one --state or --no-state");
     return WS_OK;
+}
+
+static enum ws_status lock_and_load(struct ws_state *state, struct ws_watch *watch,
+                                    struct ws_error *err)
+{
+    struct ws_buf name = {0};
+    ws_buf_printf(&name, "%s.lock", state->path);
+    bool is_new = access(name.data, F_OK) != 0;
+    enum ws_status status = take_lock(state, name.data, err);
+    if (status == WS_OK) {
+        status = load(state, watch, err);
+        /* A file that was named by mistake gets no litter beside it. */
+        if (status != WS_OK && is_new)
+            unlink(name.data);
+    }
+    ws_buf_free(&name);
+    return status;
 }
 
 enum ws_status ws_state_open(struct ws_state *state, const char *path, struct ws_watch *watch,
@@ -82,7 +95,7 @@ enum ws_status ws_state_open(struct ws_state *state, const char *path, struct ws
     *state = (struct ws_state){.path = path, .lock = -1};
     if (!path)
         return WS_OK;
-    if (take_lock(state, err) != WS_OK || load(state, watch, err) != WS_OK)
+    if (lock_and_load(state, watch, err) != WS_OK)
         return ws_wrap(err, "the state file %s", path);
     struct ws_receipts receipts;
     if (state->resumed && pread(state->lock, &receipts, sizeof receipts, 0) == sizeof receipts)

@@ -126,8 +126,8 @@ def test_the_user_id_goes_to_no_model_and_no_saved_report(public):
 
 
 def test_a_cost_is_the_share_that_detect_gives():
-    share = re.search(r"\((\d+%)\)", run("detect", LINK).stdout)[1]
-    assert f", {share} of the run" in direct(LINK, "what did it cost")
+    share = re.search(r"\d+% of the traced steps", run("detect", LINK).stdout)[0]
+    assert f", {share}" in direct(LINK, "what did it cost")
 
 
 def test_a_probe_tells_its_targets_and_rates():

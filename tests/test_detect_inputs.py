@@ -266,3 +266,20 @@ def test_a_heatmap_gives_estimates(detect, tmp_path):
 
 def test_a_log_without_a_timeline_says_how_to_record_one(refusal, tmp_path):
     assert "DXT_ENABLE_IO_TRACE=1" in refusal(small_writer().write(tmp_path / "job.darshan"))
+
+
+def test_a_warning_on_every_file_does_not_hide_another(detect, run_folder):
+    for index in range(12):
+        (run_folder / f"a{index}.json").write_text("{}")
+    (run_folder / "z.json").write_text("")
+    said = detect(run_folder)["warnings"]
+    assert sum("z.json" in warning for warning in said) == 1
+    assert "Left out 9 more files." in said
+
+
+def test_a_job_of_many_logs_is_sent_whole_to_diagnose(whyslow):
+    folder = shared("forked")
+    text = " ".join(whyslow("detect", folder).stdout.split())
+    assert f"whyslow diagnose {folder} Sources" in text
+    assert "92 ms in all" in text
+    assert "29 ms, 31% of the traced steps" in text

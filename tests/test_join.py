@@ -189,7 +189,20 @@ def test_a_stall_in_loading_answers_for_reads_and_not_for_writes(traces, tmp_pat
     assert " lasted from " in answer("When did the stall begin?")
 
 
+def test_a_trace_alone_tells_a_stall_in_loading_from_one_in_writing(traces):
+    def answer(question):
+        return run("ask", traces / "one-stalled", question).stdout
+
+    assert answer("Are my checkpoints slow?").startswith("No finding blames writing")
+    for question in ("Is the loader slow?", "Are reads or writes slow?", "Is I/O slow?"):
+        assert " cost about " in answer(question).split(".")[0] and "No finding" not in answer(
+            question
+        )
+
+
 def test_a_trace_without_gpus_does_not_clear_them():
+    report = json.loads(run("detect", "--format", "json", TRAINING).stdout)
+    assert {"slow-device", "gpu-starved"} <= set(report["unchecked"])
     assert run("ask", TRAINING, "Is a GPU slow?").stdout.startswith("The trace cannot answer")
 
 

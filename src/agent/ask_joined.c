@@ -2,7 +2,6 @@
  */
 #include "agent/ask.h"
 #include "agent/cues.h"
-#include "base/text.h"
 
 struct side {
     struct ws_answer answer;
@@ -44,9 +43,6 @@ static bool holds(const struct ws_route *route, const struct ws_finding *finding
  */
 static bool has_more(const struct side *trace, const struct side *log)
 {
-    /* The log's answer on these has any stall of that direction already. */
-    if (log->route.subject && ws_has_word("reading writing", log->route.subject))
-        return false;
     WS_EACH (finding, trace->route.findings)
         if (ws_finding_is_of_trace(*finding) && !holds(&log->route, *finding))
             return true;

@@ -30,6 +30,8 @@ enum { MOST_REGIONS = 3 };
 #define OVERALL "why |slow|wrong|problem|fault|abnormal|anomal|happen|summar|verdict|health|ok |okay|fine |bottleneck|" \
     "perform|explain|more |cause|issue|find"
 #define REFERS_BACK "it |that |them |those |they "
+#define READING "read|loader|dataloader|loading"
+#define WRITING "writ|checkpoint"
 
 /* The words that each kind of answer accounts for. */
 #define SAYS_TIME "where |time |go |goes |went |spen|breakdown|most |longest|hot|share |percent|fraction|much |long |take|took |" \
@@ -45,7 +47,7 @@ static const struct subject {
     const char *ids;
 } subjects[] = {
     {"the network", "network|link|infiniband|interconnect|nccl|allreduce|all reduce|communicat|transfer|bandwidth", "slow-link"},
-    {"I/O", "i o |io |loader|dataloader|loading|checkpoint|storage|disk|file system|read|writ|ost |server", "io-stall slow-server"},
+    {"I/O", "i o |io |storage|disk|file system|ost |server|" READING "|" WRITING, "io-stall slow-server"},
     {"the balance of work", "imbalanc|balanc|uneven|skew", "load-imbalance"},
     {"interference", "interfer|nois|jitter|daemon|preempt", "interference"},
     {"a change over time", "drift|over time|getting slower|gets slower|get slower|phase|leak", "drift slow-phase"},
@@ -232,11 +234,23 @@ static bool is_about(const struct ws_finding *finding, const struct subject *sub
     return ws_has_word(subject->ids, finding->id);
 }
 
+/* The one direction of I/O that is asked about, or WS_META. */
+static enum ws_op direction(const char *words, const struct subject *subject)
+{
+    bool reads = ws_has_cue(words, READING);
+    if (!ws_starts_with(subject->ids, "io-stall") || reads == ws_has_cue(words, WRITING))
+        return WS_META;
+    return reads ? WS_READ : WS_WRITE;
+}
+
 static void follow_subject(struct ws_trace_question *asked, const struct subject *subject)
 {
     const struct ws_report *report = asked->report;
+    enum ws_op op = direction(asked->words, subject);
+    const char *name = op == WS_META ? subject->name : op == WS_READ ? "reading" : "writing";
     WS_EACH (finding, report->findings)
-        if (finding->severity > WS_INFO && is_about(finding, subject))
+        if (finding->severity > WS_INFO && is_about(finding, subject) &&
+            ws_finding_may_be_of(finding, op))
             ws_trace_question_concern(asked, finding);
     consult(asked, "time");
     if (asked->route.findings.count > 0)
@@ -244,14 +258,12 @@ static void follow_subject(struct ws_trace_question *asked, const struct subject
     /* The first id is the subject's own check. */
     WS_EACH (id, report->unchecked)
         asked->unanswerable |= ws_starts_with(subject->ids, *id);
-    asked->unanswerable |=
-        report->detection->devices == 0 && ws_has_word(subject->ids, "gpu-starved");
     if (asked->unanswerable)
         SAY("The trace cannot answer that: it lacks what is needed to check %s. What it does show: "
             "%s",
-            subject->name, report->verdict);
+            name, report->verdict);
     else
-        SAY("No finding blames %s. Overall: %s", subject->name, report->verdict);
+        SAY("No finding blames %s. Overall: %s", name, report->verdict);
 }
 
 static void follow_all(struct ws_trace_question *asked, const struct ws_route *last)

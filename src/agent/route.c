@@ -101,8 +101,7 @@ static bool concerns(const struct ws_report *report, const struct ws_finding *fi
         return true;
     /* Of what only a trace shows, a stall alone is about I/O. */
     if (ws_finding_is_of_trace(finding))
-        return broad && strcmp(finding->id, "io-stall") == 0 &&
-               (ws_finding_op(finding) == op || ws_finding_op(finding) == WS_META);
+        return broad && strcmp(finding->id, "io-stall") == 0 && ws_finding_may_be_of(finding, op);
     if (topic == &topics[MPI_IO])
         return facts && ws_strings_hold(&facts->ids, finding->id);
     if (ws_has_word(topic->chunks, "phases"))

@@ -7,25 +7,33 @@
 #include "cli/trace_reading.h"
 #include "detect/runs.h"
 
-enum { MOST_LISTED = 8 };
+enum { MOST_LISTED = 8, MOST_ALIKE = 3 };
 
-static void add_warnings(struct ws_arena *arena, const struct ws_trace_files *files,
-                         const struct ws_remarks *remarks, struct ws_strings *warnings)
+/* What is said of every file must not crowd out what is said of one. */
+static void add_remarks(struct ws_arena *arena, const struct ws_trace_files *files,
+                        const struct ws_remarks *remarks, bool failed, struct ws_strings *warnings)
 {
-    WS_EACH (warning, files->warnings)
-        *WS_PUSH(arena, warnings) = *warning;
-    for (int failed = 1; failed >= 0; failed--) {
-        size_t count = 0;
-        WS_EACH (each, *remarks)
-            if ((each->status != WS_OK) == failed && count++ < MOST_LISTED)
-                ws_strings_add(arena, warnings, "%s%s: %s.", failed ? "Left out " : "",
-                               files->items[each->file].name, each->text);
-        if (count > MOST_LISTED)
-            ws_strings_add(arena, warnings,
-                           failed ? "Left out %zu more files."
-                                  : "There are %zu more such warnings.",
-                           count - MOST_LISTED);
+    const char *listed[MOST_LISTED];
+    size_t count = 0;
+    size_t unlisted = 0;
+    WS_EACH (each, *remarks) {
+        if ((each->status != WS_OK) != failed)
+            continue;
+        size_t alike = 0;
+        for (size_t i = 0; i < count; i++)
+            alike += strcmp(listed[i], each->text) == 0;
+        if (count == MOST_LISTED || alike == MOST_ALIKE) {
+            unlisted++;
+            continue;
+        }
+        listed[count++] = each->text;
+        ws_strings_add(arena, warnings, "%s%s: %s.", failed ? "Left out " : "",
+                       files->items[each->file].name, each->text);
     }
+    if (unlisted > 0)
+        ws_strings_add(
+            arena, warnings, failed ? "Left out %s." : "Not shown: %s.",
+            ws_plural((double)unlisted, failed ? "more file" : "more such warning").text);
 }
 
 /* Of several causes, the largest file's is the likeliest to be the one that matters. */
@@ -142,7 +150,10 @@ enum ws_status ws_traces_analyse(struct ws_analysis *analysis, struct ws_arena *
         ws_traces_read(&scratch, files, team, threads, ws_analysis_progress(analysis));
 
     struct ws_strings warnings = {0};
-    add_warnings(arena, files, &found.remarks, &warnings);
+    WS_EACH (warning, files->warnings)
+        *WS_PUSH(arena, &warnings) = *warning;
+    add_remarks(arena, files, &found.remarks, true, &warnings);
+    add_remarks(arena, files, &found.remarks, false, &warnings);
     struct ws_traced_runs runs = ws_runs_split(&scratch, &found.digests, names);
     if (traces->inputs.count > 0 && runs.count > 1)
         runs = as_one_run(arena, &scratch, &runs, names, &warnings);

@@ -73,6 +73,11 @@ static void warn_of_missing_ranks(const struct ws_reporter *reporter)
                    ws_ranks_words(reporter->arena, missing.items, missing.count));
 }
 
+static bool is_silent(const struct ws_reporter *reporter)
+{
+    return reporter->timeline->workers.count > 1 && reporter->inquiry->talks->waits.count == 0;
+}
+
 static void add_blind_spots(const struct ws_reporter *reporter)
 {
     const struct ws_timeline *timeline = reporter->timeline;
@@ -98,8 +103,7 @@ static void add_blind_spots(const struct ws_reporter *reporter)
             timeline->hosts.count
                 ? "The hosts' names. Which ranks share one is inferred from their GPUs' numbers."
                 : "Which ranks share a host, so a slow host may pass for an imbalance.");
-    bool silent = timeline->workers.count > 1 && reporter->inquiry->talks->waits.count == 0;
-    if (silent)
+    if (is_silent(reporter))
         ws_strings_add(reporter->arena, spots,
                        "Who waited for whom: no communication could be followed, so the clocks are "
                        "not aligned either.");
@@ -115,15 +119,27 @@ static void add_blind_spots(const struct ws_reporter *reporter)
         ws_strings_add(
             reporter->arena, spots,
             "Slow links late in the run: only each rank's first 50,000 messages are followed.");
-    if (timeline->cut.kind == WS_CUT_TIME || timeline->steps < ENOUGH_STEPS) {
-        *WS_PUSH(reporter->arena, &report->unchecked) = ws_detect_ids[WS_SLOW_PHASE];
-        *WS_PUSH(reporter->arena, &report->unchecked) = ws_detect_ids[WS_DRIFT];
-    }
-    if (silent && !ws_report_find(report, ws_detect_ids[WS_SLOW_LINK]))
-        *WS_PUSH(reporter->arena, &report->unchecked) = ws_detect_ids[WS_SLOW_LINK];
-    /* These need peers, but servers can be each other's. */
-    for (int kind = 0; kind < WS_IO_STALL && timeline->workers.count == 1; kind++)
-        if (!ws_report_find(report, ws_detect_ids[kind]))
+}
+
+static bool could_decide(const struct ws_reporter *reporter, enum ws_fault_kind kind)
+{
+    const struct ws_timeline *timeline = reporter->timeline;
+    if (kind == WS_SLOW_PHASE || kind == WS_DRIFT)
+        return timeline->cut.kind != WS_CUT_TIME && timeline->steps >= ENOUGH_STEPS;
+    if ((kind == WS_SLOW_DEVICE || kind == WS_GPU_STARVED) &&
+        reporter->report->detection->devices == 0)
+        return false;
+    if (kind == WS_SLOW_LINK && is_silent(reporter))
+        return false;
+    /* The kinds before this one need peers; servers can be each other's. */
+    return kind >= WS_IO_STALL || timeline->workers.count > 1;
+}
+
+static void add_unchecked(const struct ws_reporter *reporter)
+{
+    struct ws_report *report = reporter->report;
+    for (enum ws_fault_kind kind = 0; kind < WS_FAULT_KINDS; kind++)
+        if (!could_decide(reporter, kind) && !ws_report_find(report, ws_detect_ids[kind]))
             *WS_PUSH(reporter->arena, &report->unchecked) = ws_detect_ids[kind];
 }
 
@@ -152,7 +168,7 @@ static void conclude(const struct ws_reporter *reporter)
     title[0] = (char)tolower((unsigned char)title[0]);
     report->blame = worst->blame;
     report->verdict = WS_REPORTER_SAY(
-        reporter, "%s: %s%s (%s) cost about %s (%s).%s",
+        reporter, "%s: %s%s (%s) cost about %s (%s%s).%s",
         worst->blame == WS_BLAME_MACHINE ? "Hardware" : "Software", title,
         worst->location->region && strcmp(worst->id, "gpu-starved") != 0
             ? WS_REPORTER_SAY(reporter, " in %s",
@@ -160,6 +176,7 @@ static void conclude(const struct ws_reporter *reporter)
             : "",
         ws_reporter_culprits(reporter, worst), ws_seconds(worst->cost_s).text,
         ws_percent(worst->cost_s / detection->steps_s).text,
+        ws_report_steps_fill_trace(report) ? "" : " of the traced steps",
         problems > 1 ? WS_REPORTER_SAY(reporter, " There %s %s more.", problems > 2 ? "are" : "is",
                                        ws_count((double)problems - 1).text)
                      : "");
@@ -200,6 +217,7 @@ enum ws_status ws_detect(struct ws_arena *arena, const struct ws_digests *digest
         warn_of_missing_ranks(&reporter);
         add_findings(&reporter);
         add_blind_spots(&reporter);
+        add_unchecked(&reporter);
         conclude(&reporter);
         if (options->views)
             ws_reporter_views(&reporter);

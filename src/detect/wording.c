@@ -206,12 +206,23 @@ static const char *symptom_of(const struct ws_reporter *reporter, const struct w
                            text, ws_seconds(fault->blamed_s / (double)others).text);
 }
 
+/* What the user gave, as a word of a command, or `several`. */
+static const char *given(const struct ws_reporter *reporter, const char *several)
+{
+    const struct ws_strings *inputs = &reporter->report->inputs;
+    return inputs->count == 1 ? ws_text_shell_word(reporter->arena, inputs->items[0]) : several;
+}
+
 static void suggest_diagnosis(const struct ws_reporter *reporter, struct ws_finding *finding)
 {
     const struct ws_timeline *timeline = reporter->timeline;
-    const char *log = timeline->file_names[timeline->workers.items[0].digest->file];
+    size_t file = timeline->workers.items[0].digest->file;
+    bool is_one_log = true;
+    WS_EACH (worker, timeline->workers)
+        is_one_log &= worker->digest->file == file;
     ws_strings_add(reporter->arena, &finding->commands, "whyslow diagnose %s",
-                   ws_text_shell_word(reporter->arena, log));
+                   is_one_log ? ws_text_shell_word(reporter->arena, timeline->file_names[file])
+                              : given(reporter, "LOG..."));
 }
 
 static void suggest_for_hardware(const struct ws_reporter *reporter, const struct ws_fault *fault,
@@ -266,10 +277,8 @@ static void suggest(const struct ws_reporter *reporter, const struct ws_fault *f
         *WS_PUSH(reporter->arena, commands) =
             "model = torch.compile(model, mode=\"reduce-overhead\")";
     } else {
-        const struct ws_strings *inputs = &reporter->report->inputs;
         ws_strings_add(reporter->arena, commands, "whyslow detect --annotate culprit.json %s",
-                       inputs->count == 1 ? ws_text_shell_word(reporter->arena, inputs->items[0])
-                                          : "TRACE...");
+                       given(reporter, "TRACE..."));
     }
 }
 

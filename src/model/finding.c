@@ -121,3 +121,9 @@ enum ws_op ws_finding_op(const struct ws_finding *finding)
         return WS_META;
     return has_any(region, reading) ? WS_READ : has_any(region, writing) ? WS_WRITE : WS_META;
 }
+
+bool ws_finding_may_be_of(const struct ws_finding *finding, enum ws_op op)
+{
+    enum ws_op own = ws_finding_op(finding);
+    return op == WS_META || own == WS_META || own == op;
+}

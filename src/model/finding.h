@@ -121,6 +121,9 @@ bool ws_finding_names_server(const struct ws_finding *finding, int64_t server);
 /* The direction that a finding's names show, or WS_META if they show none. */
 enum ws_op ws_finding_op(const struct ws_finding *finding);
 
+/* False only if `op` is one direction and the finding shows the other. */
+bool ws_finding_may_be_of(const struct ws_finding *finding, enum ws_op op);
+
 /* Whether its cost is of the traced steps, and not of the whole run. */
 bool ws_finding_is_of_trace(const struct ws_finding *finding);
 

@@ -58,9 +58,17 @@ double ws_report_traced_s(const struct ws_report *report)
     return ws_report_is_joined(report) ? report->detection->end_s : report->job.runtime_s;
 }
 
+bool ws_report_steps_fill_trace(const struct ws_report *report)
+{
+    return !(report->detection->steps_s < 0.9 * ws_report_traced_s(report));
+}
+
 const char *ws_report_share_of(const struct ws_report *report, const struct ws_finding *finding)
 {
-    return ws_report_is_joined(report) && ws_finding_is_of_trace(finding) ? "traced steps" : "run";
+    if (!report->detection || !ws_finding_is_of_trace(finding))
+        return "run";
+    return !ws_report_is_joined(report) && ws_report_steps_fill_trace(report) ? "run"
+                                                                              : "traced steps";
 }
 
 double ws_report_share(const struct ws_report *report, const struct ws_finding *finding)

@@ -130,7 +130,10 @@ double ws_report_traced_s(const struct ws_report *report);
 /* A finding's cost as a share of the run, or of the traced steps if it was found only there. */
 double ws_report_share(const struct ws_report *report, const struct ws_finding *finding);
 
-/* What that is a share of, in words: "run", or in a joined report "traced steps". */
+/* False if over a tenth of the trace lies outside its steps. The report must have a detection. */
+bool ws_report_steps_fill_trace(const struct ws_report *report);
+
+/* What a finding's share is of, in words: "run", or "traced steps" where the two differ. */
 const char *ws_report_share_of(const struct ws_report *report, const struct ws_finding *finding);
 
 /* The first word of a command line, without its folder. For Python it is the script or module,

@@ -42,7 +42,10 @@ void ws_render_traced_run(struct ws_page *page, const struct ws_report *report)
             ? WS_PAGE_SAY(page, " from about %.0f s into the run", report->trace_offset_s)
             : "",
         ws_plural(detection->events, "event").text, detection->format);
-    ws_page_field(page, "Steps", "%s", steps_words(page, detection));
+    ws_page_field(page, "Steps", "%s%s", steps_words(page, detection),
+                  ws_report_steps_fill_trace(report)
+                      ? ""
+                      : WS_PAGE_SAY(page, "; %s in all", ws_seconds(detection->steps_s).text));
     double total_s = 0;
     for (int use = 0; use < WS_USES; use++)
         total_s += detection->use_s[use];

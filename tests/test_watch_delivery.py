@@ -146,3 +146,12 @@ def test_the_state_is_private_and_checked(tmp_path):
         assert cause in said
         assert fresh.state.read_bytes() == data
         assert not fresh.state.with_suffix(".lock").exists()
+
+
+def test_a_folder_that_is_new_to_the_state_is_named(site):
+    other = site.root / "other"
+    other.mkdir()
+    site.look(other)
+    assert f"did not follow {other}" in site.warnings and str(site.logs) not in site.warnings
+    site.look(other)
+    assert site.warnings == ""

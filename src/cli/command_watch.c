@@ -191,6 +191,13 @@ static enum ws_status follow(struct ws_invocation *call, const struct request *r
     if (!state->resumed && !request->given[ALL])
         ws_console_note(call, "following new logs and running jobs; --all would also report the "
                               "logs that are there already");
+    WS_EACH (root, request->roots)
+        if (state->resumed && !request->given[ALL] && !ws_tree_knows(&watch->tree, *root))
+            ws_console_warning(
+                call, ws_arena_printf(call->arena,
+                                      "The last watch with this state did not follow %s, so the "
+                                      "logs that are there already are passed over.",
+                                      *root));
     ws_watch_aim(watch, &request->roots, request->given[ALL] != NULL);
     watch->settings.stop = ws_interrupt_defer();
     enum ws_status status = ws_watch_run(&delivery, request->interval_s, err);

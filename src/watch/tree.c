@@ -52,6 +52,11 @@ struct ws_folder *ws_tree_folder(struct ws_tree *tree, const char *path)
     return *WS_APPEND(&tree->folders) = folder;
 }
 
+bool ws_tree_knows(const struct ws_tree *tree, const char *path)
+{
+    return ws_map_get(&tree->by_path, key_of(path)) != NULL;
+}
+
 static void free_folder(struct ws_folder *folder)
 {
     free(folder->path);

@@ -65,6 +65,8 @@ struct ws_tree_visit {
 /* The folder with this path, which is added if need be. */
 struct ws_folder *ws_tree_folder(struct ws_tree *tree, const char *path);
 
+bool ws_tree_knows(const struct ws_tree *tree, const char *path);
+
 /* Makes these absolute paths the roots, and forgets what lies outside them. In a root that was not
  * known, the logs that are there count as new if `all` is set. */
 void ws_tree_set_roots(struct ws_tree *tree, const struct ws_strings *roots, bool all);

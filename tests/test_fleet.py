@@ -122,6 +122,15 @@ def test_no_server_or_job_is_blamed_without_cause(tmp_path, faults):
     assert incidents(fleet(scanned(tmp_path / "logs"))) == []
 
 
+def test_applications_that_slow_down_together_are_not_blamed(tmp_path):
+    replace(WEEK, faults=(Fault(5 * DAY, 99 * DAY, 4),)).write(tmp_path / "logs")
+    report = fleet(scanned(tmp_path / "logs"))
+    assert incidents(report) == [("slow-storage", "/scratch")]
+    (incident,) = report["incidents"]
+    assert incident["start_time"] - START == pytest.approx(5 * DAY, abs=6 * HOUR)
+    assert report["findings"][incident["finding"]]["blame"] == "machine"
+
+
 def test_a_few_jobs_that_single_out_one_server_are_enough(tmp_path):
     few = Centre(jobs=3, days=0.1, servers=8, shapes=((8, 1),), faults=(Fault(0, DAY, 9, 2),))
     few.write(tmp_path / "logs")

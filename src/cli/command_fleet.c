@@ -81,8 +81,8 @@ const struct ws_command ws_command_fleet = {
     .description =
         "Ranks problems, applications and users by the core-hours that they lose, from\n"
         "the database that scan fills. It also finds what no single log shows: a server\n"
-        "that is slow for unrelated jobs, contention between jobs, and an application\n"
-        "that has become slower than it was.\n\n"
+        "that is slow for unrelated jobs, contention between jobs, and an application or\n"
+        "a file system that has become slower than it was.\n\n"
         "--format also takes csv and prometheus, as does the ending .csv or .prom of -o.\n",
     .examples = "  whyslow fleet --db fleet.db --since 30d\n"
                 "  whyslow fleet --db fleet.db --mount /scratch -o fleet.html\n"

@@ -28,8 +28,8 @@ const struct ws_mcp_tool ws_mcp_fleet = {
     .title = "Rank a centre's I/O problems",
     .description =
         "Problems, applications and users by the core-hours that they lose, and incidents that "
-        "show only across jobs: slow servers with their hours, contention, and applications that "
-        "have become slower.",
+        "show only across jobs: slow servers with their hours, contention, and applications or "
+        "file systems that have become slower.",
     .arguments =
         {{.name = "db",
           .type = WS_MCP_PATH,

@@ -9,6 +9,8 @@
 
 #define SAY(telling, ...) ws_arena_printf((telling)->arena, __VA_ARGS__)
 
+#define REGRESSION_BASIS "What each run took beyond the median before, summed over the runs."
+
 struct telling {
     struct ws_arena *arena;
     const struct ws_census *census;
@@ -147,15 +149,25 @@ static void tell_of_contention(struct telling *telling)
     finding->cost_basis = "What each job's transfers took beyond its usual, summed over the jobs.";
 }
 
-/* The last run before it, to compare with. */
-static const struct ws_census_job *run_before(const struct ws_census *census,
-                                              const struct ws_census_job *first)
+static void tell_of_mount(struct telling *telling)
 {
-    for (const struct ws_census_job *job = first; job-- > census->jobs.items;)
-        if (job->user == first->user && job->program == first->program &&
-            job->mount == first->mount && job->nprocs == first->nprocs && !job->explained)
-            return job;
-    return first;
+    const struct ws_suspicion *suspicion = telling->suspicion;
+    struct ws_incident *incident = &telling->incident;
+    struct ws_finding *finding = &telling->finding;
+    incident->subject = incident->mount;
+    finding->title = "A file system that has become slower";
+    finding->confidence = suspicion->applications > 4 ? 0.85 : 0.65;
+    finding->symptom =
+        SAY(telling,
+            "Since about %.16s UTC, %s of the %s that run often on %s have been slower, all from "
+            "the same time on.",
+            ws_date_near(incident->start_time).text, ws_count(suspicion->applications).text,
+            ws_plural(suspicion->exposed, "application").text, incident->mount);
+    finding->cause = "They belong to several users, so what changed is what they share: the file "
+                     "system, its load, or the system's software.";
+    finding->fix = "Look at what was changed then, and measure the file system.";
+    *WS_PUSH(telling->arena, &finding->commands) = "whyslow probe --quick DIRECTORY";
+    finding->cost_basis = REGRESSION_BASIS;
 }
 
 static void tell_of_regression(struct telling *telling)
@@ -184,11 +196,10 @@ static void tell_of_regression(struct telling *telling)
     finding->fix = "Compare a run from before with one from after.";
     ws_strings_add(
         telling->arena, &finding->commands, "whyslow compare %s %s",
-        ws_text_shell_word(
-            telling->arena,
-            ws_census_details(census, telling->arena, run_before(census, first)).log),
+        ws_text_shell_word(telling->arena,
+                           ws_census_details(census, telling->arena, suspicion->last_sound).log),
         ws_text_shell_word(telling->arena, ws_census_details(census, telling->arena, last).log));
-    finding->cost_basis = "What each run took beyond the median before, summed over the runs.";
+    finding->cost_basis = REGRESSION_BASIS;
 }
 
 static void tell(struct telling *telling)
@@ -200,6 +211,8 @@ static void tell(struct telling *telling)
         tell_of_server(telling);
     else if (strcmp(incident->id, WS_FLEET_CONTENTION) == 0)
         tell_of_contention(telling);
+    else if (strcmp(incident->id, WS_FLEET_STORAGE) == 0)
+        tell_of_mount(telling);
     else
         tell_of_regression(telling);
     list_hurt(telling);

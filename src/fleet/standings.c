@@ -150,18 +150,18 @@ static const struct ws_check *find_check(const char *id)
     return NULL;
 }
 
-static void add_finding(const struct counting *counting, const struct ws_standing *problem,
-                        double lost_s)
+static void add_finding(const struct counting *counting, struct ws_standing *problem, double lost_s)
 {
     struct ws_arena *arena = counting->arena;
     const struct ws_check *check = find_check(problem->name);
     enum ws_severity severity = ws_thresholds_severity(
         counting->census->limits, problem->lost_core_hours / problem->core_hours);
+    problem->severity = severity > WS_LOW ? severity : WS_LOW;
     struct ws_finding *finding = WS_PUSH(arena, &counting->report->findings);
     *finding = (struct ws_finding){
         .id = problem->name,
         .title = check ? check->title : problem->name,
-        .severity = severity > WS_LOW ? severity : WS_LOW,
+        .severity = problem->severity,
         .blame = check ? check->blame : WS_BLAME_UNKNOWN,
         .confidence = 0.85,
         .symptom = ws_arena_printf(

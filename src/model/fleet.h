@@ -5,11 +5,13 @@
 
 #include "base/arena.h"
 #include "model/fields.h"
+#include "model/finding.h"
 
 /* The ids of what no single log shows. */
 #define WS_FLEET_SERVER "slow-server"
 #define WS_FLEET_CONTENTION "contention"
 #define WS_FLEET_REGRESSION "regression"
+#define WS_FLEET_STORAGE "slow-storage"
 
 /* The jobs of one problem, application or user. */
 struct ws_standing {
@@ -18,9 +20,10 @@ struct ws_standing {
     double affected; /* of those, with a problem */
     double core_hours;
     double lost_core_hours;
-    const char *problem; /* the costliest one's id; NULL if there is none */
-    const char *log;     /* of the job that lost the most; NULL if none did */
-    const char *command; /* which diagnoses that job; NULL with the log */
+    enum ws_severity severity; /* of a problem's finding */
+    const char *problem;       /* the costliest one's id; NULL if there is none */
+    const char *log;           /* of the job that lost the most; NULL if none did */
+    const char *command;       /* which diagnoses that job; NULL with the log */
 };
 
 struct ws_standings {

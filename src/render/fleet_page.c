@@ -125,10 +125,11 @@ static void write_standings(struct ws_page *page, const char *title, const char 
                             const struct ws_standings *standings, bool verbose)
 {
     bool of_problems = *what == 'p';
-    struct ws_table table = {.alignment = of_problems ? "lrrr" : "lrrrl"};
-    size_t columns = of_problems ? 4 : 5;
+    struct ws_table table = {.alignment = "lrrrl"};
+    const size_t columns = 5;
     ws_page_row(page, &table,
-                (const char *const[]){what, "core-hours lost", "of theirs", "jobs", "mostly to"},
+                (const char *const[]){what, "core-hours lost", "of theirs", "jobs",
+                                      of_problems ? "severity" : "mostly to"},
                 columns);
     WS_EACH (row, *standings)
         if (row->lost_core_hours > 0 || of_problems)
@@ -140,7 +141,9 @@ static void write_standings(struct ws_page *page, const char *title, const char 
                                 ? ws_count(row->jobs).text
                                 : WS_PAGE_SAY(page, "%s of %s", ws_count(row->affected).text,
                                               ws_count(row->jobs).text),
-                            row->problem ? row->problem : ""},
+                            of_problems    ? ws_severity_name(row->severity)
+                            : row->problem ? row->problem
+                                           : ""},
                         columns);
     if (table.cells.count == columns)
         return;

@@ -133,6 +133,69 @@ def test_two_faults_are_two_findings(tmp_path):
     assert sorted(problems(detect(tmp_path / "run"))) == [("io-stall", [6]), ("slow-device", [1])]
 
 
+def test_stragglers_of_the_same_steps_share_one_cost(tmp_path):
+    slow = [Fault("slow-device", (5,), size=0.6), Fault("slow-device", (1,), size=0.5)]
+    worst = write_job(tmp_path / "run", JOB, slow)[0]
+    write_job(tmp_path / "healthy", JOB, [])
+    report = detect(tmp_path / "run")
+    lost_s = report["job"]["runtime_s"] - detect(tmp_path / "healthy")["job"]["runtime_s"]
+    assert problems(report) == [("slow-device", [5]), ("slow-device", [1])]
+    assert sum(f["cost_s"] for f in report["findings"]) == pytest.approx(lost_s, rel=0.1)
+    assert report["findings"][0]["cost_low_s"] == pytest.approx(worst["saved_s"], rel=0.3)
+    assert "together they cost" in report["verdict"]
+
+
+@pytest.mark.parametrize(
+    "faults",
+    [
+        [Fault("slow-device", (5,), 0.6, (2, 9)), Fault("slow-device", (1,), 0.6, (14, 21))],
+        [Fault("slow-device", (5,), 0.4), Fault("io-stall", (5,), 0.4)],
+    ],
+    ids=["at other times", "on one rank"],
+)
+def test_faults_that_add_up_keep_their_costs(faults, tmp_path):
+    labels = write_job(tmp_path / "run", JOB, faults)
+    costs = sorted(finding["cost_s"] for finding in detect(tmp_path / "run")["findings"])
+    assert costs == pytest.approx(sorted(label["saved_s"] for label in labels), rel=0.35)
+
+
+@pytest.mark.parametrize(
+    ("job", "fault", "doubt"),
+    [
+        (
+            replace(JOB, data=4, stages=(2, 2), microbatches=4),
+            Fault("slow-host", HOST, 0.8),
+            "ranks 4-7",
+        ),
+        (
+            replace(JOB, data=1, stages=(2,) * 4, microbatches=4),
+            Fault("slow-device", (2,), 1),
+            "rank 2",
+        ),
+        (JOB, Fault("slow-link", HOST, 6), "the network may be slow"),
+        (Mesh(steps=40, missing=(5,)), Fault("load-imbalance", (5,), 1.5), "not traced"),
+    ],
+    ids=["a stage's only host", "a lone stage", "the only link", "a missing rank"],
+)
+def test_a_fault_that_cannot_be_seen_is_not_denied(job, fault, doubt, tmp_path):
+    write_job(tmp_path / "run", job, [fault])
+    report = detect(tmp_path / "run")
+    assert report["blame"] == "unknown" and doubt in report["verdict"]
+
+
+def test_ranks_that_do_not_keep_step_lose_no_more_than_their_run(tmp_path):
+    log, dice = Log(nprocs=8, runtime=3), random.Random(1)
+    for rank in range(8):
+        now, writes = 0.0, []
+        for index in range(400):
+            length = 0.05 if dice.random() < 0.1 else 0.001
+            writes.append((index * 4096, 4096, now, now + length))
+            now += length
+        log.dxt("/scratch/shared", rank, writes)
+    trace = detect(log.write(tmp_path / "job.darshan"))["trace"]
+    assert trace["steps_s"] == pytest.approx(400 * (0.1 * 0.05 + 0.9 * 0.001), rel=0.2)
+
+
 def test_a_slow_majority_is_not_taken_for_normal(tmp_path):
     write_job(tmp_path / "run", replace(JOB, data=12), [Fault("slow-host", range(8), size=0.3)])
     assert sorted(problems(detect(tmp_path / "run"))) == [

@@ -16,6 +16,20 @@ struct ws_reporter {
 /* Formats a string in the report's arena. */
 #define WS_REPORTER_SAY(reporter, ...) ws_arena_printf((reporter)->arena, __VA_ARGS__)
 
+/* caveats.c: a warning, which makes the job partial; and once the findings are there, the blind
+ * spots and the unchecked ids. */
+void ws_reporter_missing_ranks(const struct ws_reporter *reporter);
+void ws_reporter_caveats(const struct ws_reporter *reporter);
+
+/* caveats.c: whether transfers take much of the time, though no link was found slow. */
+bool ws_reporter_doubts_network(const struct ws_reporter *reporter);
+
+/* caveats.c: whether one of several hosts holds all of the role. */
+bool ws_role_is_confined(const struct ws_timeline *timeline, const struct ws_role *role);
+
+/* verdict.c: the verdict and the blame, last of all. */
+void ws_reporter_verdict(const struct ws_reporter *reporter);
+
 /* exhibits.c: a culprit of each of the worst findings, and a healthy peer of the first. */
 void ws_reporter_exhibits(const struct ws_reporter *reporter, struct ws_exhibits *exhibits);
 

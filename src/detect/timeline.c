@@ -224,12 +224,29 @@ void ws_timeline_date(struct ws_timeline *timeline)
     }
 }
 
+/* Where workers do not wait for each other, their medians add up to far less than any one takes. */
+static double mean_length_s(const struct ws_timeline *timeline, size_t step)
+{
+    double sum_s = 0;
+    double count = 0;
+    for (size_t i = 0; i < timeline->workers.count; i++) {
+        size_t at = ws_cell(timeline, i, step);
+        if (ws_has_step(timeline, i, step)) {
+            sum_s += timeline->end_s[at] - timeline->start_s[at];
+            count++;
+        }
+    }
+    return sum_s / fmax(count, 1);
+}
+
 static void measure_steps(struct ws_timeline *timeline)
 {
     double *values = WS_NEW(timeline->arena, double, timeline->workers.count + timeline->steps);
     timeline->step_s = WS_NEW(timeline->arena, double, timeline->steps);
     for (size_t step = 0; step < timeline->steps; step++)
-        timeline->run_s += timeline->step_s[step] = job_time(timeline, step, -1, 1, values);
+        timeline->step_s[step] = job_time(timeline, step, -1, 1, values);
+    for (size_t step = 0; step < timeline->steps; step++)
+        timeline->run_s += mean_length_s(timeline, step);
     for (size_t step = 0; step < timeline->steps; step++)
         values[step] = timeline->step_s[step];
     timeline->typical_step_s = ws_quantile(values, timeline->steps, 0.5);

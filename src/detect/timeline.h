@@ -83,7 +83,7 @@ struct ws_timeline {
     bool *masked; /* a warm-up, or one of a periodic few that differ */
     size_t warm_up;
     double typical_step_s;
-    double run_s;  /* the sum of step_s */
+    double run_s;  /* all steps, for a mean worker */
     double span_s; /* from the first event to the last */
 };
 

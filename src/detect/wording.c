@@ -171,7 +171,7 @@ static const char *symptom_of(const struct ws_reporter *reporter, const struct w
         text = WS_REPORTER_SAY(
             reporter, "On %s, %s took %s of the traced time%s%s.", who,
             fault->use == WS_USE_IDLE ? "copies and gaps between kernels" : "I/O",
-            ws_percent(excess_s / timeline->run_s).text,
+            ws_percent(fmin(excess_s / timeline->run_s, 1)).text,
             finding->location->region
                 ? WS_REPORTER_SAY(reporter, ", mostly in %s",
                                   ws_region_short_name(reporter->arena, finding->location->region))
@@ -180,10 +180,13 @@ static const char *symptom_of(const struct ws_reporter *reporter, const struct w
                 ? ""
                 : ", with nothing computed meanwhile");
     else if (anomaly->shape == WS_SHAPE_SPIKES || !isfinite(fault->ratio))
-        text =
-            WS_REPORTER_SAY(reporter, "On %s, %s took %s more than usual%s, %s.", who, what,
-                            ws_seconds(excess_s).text,
-                            anomaly->shape == WS_SHAPE_SPIKES ? " in scattered steps" : "", when);
+        text = WS_REPORTER_SAY(reporter, "On %s, %s took %s more than usual%s%s, %s.", who, what,
+                               ws_seconds(excess_s).text,
+                               fault->workers.count > 1 ? " for a mean rank" : "",
+                               anomaly->shape != WS_SHAPE_SPIKES ? ""
+                               : anomaly->to - anomaly->from > 1 ? " in scattered steps"
+                                                                 : " in one step",
+                               when);
     else
         text = WS_REPORTER_SAY(
             reporter, "On %s, %s took %s %s, %s%s.", who, what,
@@ -245,6 +248,15 @@ static void suggest_for_hardware(const struct ws_reporter *reporter, const struc
     } else {
         ws_strings_add(arena, commands, "ssh %s top -b -n 1", host);
     }
+    /* GPUs show that they run the same kernels. Processes do not show how much data they have. */
+    if (fault->kind == WS_SLOW_HOST && !ws_have_devices(reporter->timeline, &fault->workers)) {
+        finding->cause =
+            "All the code is slower there: the host is throttled, misconfigured or busy with "
+            "something else, unless its ranks have more data than the others.";
+        finding->fix =
+            "Run without it. If the same ranks are slow on another host, they have more work; if "
+            "not, tell the administrators. On the host, look at its clocks and what else runs.";
+    }
     if (fault->kind == WS_INTERFERENCE)
         ws_strings_add(arena, commands, "srun --cpu-bind=cores ...");
     else if (fault->kind != WS_SLOW_SERVER && !fault->in_doubt)
@@ -300,19 +312,37 @@ static void add_evidence(const struct ws_reporter *reporter, const struct ws_fau
             *WS_PUSH(reporter->arena, &finding->evidence) = facts[i];
 }
 
+static const char *basis_of(const struct ws_reporter *reporter, const struct ws_fault *fault)
+{
+    if (ws_fault_shares_cost(fault))
+        return WS_REPORTER_SAY(
+            reporter,
+            "Its part of a delay that it shares with other faults. By itself it would cost %s, but "
+            "the job waits for the slowest, so mend them together.",
+            ws_seconds(fault->own_cost_s).text);
+    if (ws_fault_is_standing(fault) && fault->use != WS_USE_ROUTINE)
+        return "That time, less the little that a healthy run spends on it.";
+    if (fault->scattered ||
+        (!fault->common && fault->anomaly.ragged > 0.5 && fault->workers.count > 1))
+        return "They lose their time at different moments, and the job waits for each.";
+    return fault->common || fault->use == WS_USE_TRANSFER || fault->kind == WS_SLOW_SERVER
+               ? "The extra time, as far as nothing was computed meanwhile."
+               : "By how much it outlasted its slowest healthy peer.";
+}
+
 struct ws_finding ws_reporter_fault(const struct ws_reporter *reporter,
                                     const struct ws_fault *fault)
 {
     const struct kind *kind = &kinds[fault->kind];
     const struct ws_thresholds *thresholds = reporter->thresholds;
-    double share = fault->cost_s / reporter->timeline->run_s;
+    double share = fault->own_cost_s / reporter->timeline->run_s;
     struct ws_finding finding = {
         .id = ws_detect_ids[fault->kind],
         .title = kind->title,
-        .severity = fault->remark || share < LOW_SHARE || fault->cost_s < LEAST_COST_S ? WS_INFO
-                    : share >= thresholds->high_share                                  ? WS_HIGH
-                    : share >= thresholds->medium_share                                ? WS_MEDIUM
-                                                                                       : WS_LOW,
+        .severity = fault->remark || share < LOW_SHARE || fault->own_cost_s < LEAST_COST_S ? WS_INFO
+                    : share >= thresholds->high_share                                      ? WS_HIGH
+                    : share >= thresholds->medium_share ? WS_MEDIUM
+                                                        : WS_LOW,
         .blame = ws_fault_is_hardware(fault) ? WS_BLAME_MACHINE : WS_BLAME_CODE,
         .confidence = round(100 * (fault->in_doubt ? 0.5 : 1) *
                             (0.95 - 0.3 / fmax(fault->anomaly.score, 1))) /
@@ -322,10 +352,7 @@ struct ws_finding ws_reporter_fault(const struct ws_reporter *reporter,
         .cost_s = fault->cost_s,
         .cost_low_s = fault->cost_low_s,
         .cost_high_s = fmax(fault->cost_high_s, fault->cost_s),
-        .cost_basis =
-            fault->common || fault->use == WS_USE_TRANSFER || fault->kind == WS_SLOW_SERVER
-                ? "The extra time, as far as nothing was computed meanwhile."
-                : "By how much it outlasted its slowest healthy peer.",
+        .cost_basis = basis_of(reporter, fault),
     };
     locate(reporter, fault, &finding);
     finding.symptom = symptom_of(reporter, fault, &finding);

@@ -44,13 +44,15 @@ static void conclude(struct ws_arena *arena, const struct ws_report *log,
             ws_arena_printf(arena, "%s There %s %zu more.", ws_headline(arena, report, top),
                             problems > 2 ? "are" : "is", problems - 1);
     else
-        report->verdict =
-            ws_arena_printf(arena, "%s %s.", ws_headline(arena, report, top),
-                            top->merged.count > 0 ? "The log and the trace both show it"
-                            : !top->location      ? "The trace shows no rank, host or GPU at fault"
-                            : log->blame == WS_BLAME_UNKNOWN
-                                ? "The log holds too little to judge the I/O"
-                                : ws_arena_printf(arena, "%s, with no costly fault", io));
+        report->verdict = ws_arena_printf(
+            arena, "%s %s.", ws_headline(arena, report, top),
+            top->merged.count > 0 ? "The log and the trace both show it"
+            : !top->location      ? (trace->blame == WS_BLAME_UNKNOWN
+                                         ? "The trace shows no culprit, but cannot rule one out"
+                                         : "The trace shows no rank, host or GPU at fault")
+            : log->blame == WS_BLAME_UNKNOWN
+                ? "The log holds too little to judge the I/O"
+                : ws_arena_printf(arena, "%s, with no costly fault", io));
 }
 
 static void append(struct ws_arena *arena, struct ws_strings *list, const struct ws_strings *more)
@@ -76,15 +78,16 @@ static struct ws_report join(struct ws_arena *arena, const struct ws_thresholds 
             "The log and the trace are taken to be of one run: %s. If they are not, give "
             "them apart.",
             pair.why);
-    /* The trace is the remedy for this one. */
+    /* Each is the remedy for one blind spot of the other. */
     joined.blind_spots = (struct ws_strings){0};
     WS_EACH (spot, log->blind_spots)
         if (strcmp(*spot, WS_BLIND_TO_WAITING) != 0)
             *WS_PUSH(arena, &joined.blind_spots) = *spot;
     WS_EACH (spot, trace->blind_spots)
-        *WS_PUSH(arena, &joined.blind_spots) =
-            ws_arena_printf(arena, "The trace does not show %c%s", tolower((unsigned char)**spot),
-                            *spot + (**spot != '\0'));
+        if (strcmp(*spot, WS_BLIND_TO_METADATA) != 0)
+            *WS_PUSH(arena, &joined.blind_spots) =
+                ws_arena_printf(arena, "The trace does not show %c%s",
+                                tolower((unsigned char)**spot), *spot + (**spot != '\0'));
 
     joined.findings.items = NULL;
     joined.findings.count = joined.findings.capacity = 0;

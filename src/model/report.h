@@ -25,6 +25,7 @@ enum { WS_REPORT_SCHEMA = 1 };
 #define WS_JOINED "whyslow"
 
 /* A blind spot that a trace mends. */
+#define WS_BLIND_TO_METADATA "Opens, closes, stats and syncs: whyslow diagnose counts those."
 #define WS_BLIND_TO_WAITING                                                                        \
     "The logs cannot show whether the other processes waited for a worker's I/O, or computed "     \
     "meanwhile."

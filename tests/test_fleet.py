@@ -114,21 +114,41 @@ def test_it_finds_what_no_log_shows(troubled, diagnose):
     assert "slower" in run(*command.split()[1:]).stdout.lower()
 
 
-@pytest.mark.parametrize(
-    "faults", [(), (replace(CROWDED, end=6 * DAY),)], ids=["healthy", "all slow"]
-)
-def test_no_server_or_job_is_blamed_without_cause(tmp_path, faults):
-    replace(WEEK, faults=faults, seed=2).write(tmp_path / "logs")
+def test_a_healthy_week_has_no_incident(tmp_path):
+    replace(WEEK, seed=2).write(tmp_path / "logs")
     assert incidents(fleet(scanned(tmp_path / "logs"))) == []
 
 
-def test_applications_that_slow_down_together_are_not_blamed(tmp_path):
-    replace(WEEK, faults=(Fault(5 * DAY, 99 * DAY, 4),)).write(tmp_path / "logs")
+@pytest.mark.parametrize(
+    ("fault", "tense"),
+    [
+        (replace(CROWDED, end=6 * DAY), "was"),
+        (Fault(5 * DAY, 99 * DAY, 1.6), "has been"),
+        (Fault(2 * DAY, 99 * DAY, 4), "has been"),
+    ],
+    ids=["over", "mild", "most of the time"],
+)
+def test_a_slow_file_system_is_blamed_on_no_server_job_or_application(tmp_path, fault, tense):
+    replace(WEEK, faults=(fault,), seed=2).write(tmp_path / "logs")
     report = fleet(scanned(tmp_path / "logs"))
     assert incidents(report) == [("slow-storage", "/scratch")]
     (incident,) = report["incidents"]
-    assert incident["start_time"] - START == pytest.approx(5 * DAY, abs=6 * HOUR)
-    assert report["findings"][incident["finding"]]["blame"] == "machine"
+    assert incident["start_time"] - START == pytest.approx(fault.start, abs=2 * HOUR)
+    assert incident["slowdown"] == pytest.approx(fault.factor, rel=0.15)
+    assert f"/scratch {tense} about" in report["verdict"]
+
+
+@pytest.mark.parametrize(
+    ("faults", "ids"),
+    [
+        ([replace(SLOWER, application=each) for each in (0, 2, 4, 5, 8)], {"regression"}),
+        ([Fault(0, 3 * DAY, 4)], set()),
+    ],
+    ids=["several compute longer", "it became quicker"],
+)
+def test_the_file_system_is_not_blamed_unless_it_became_slower(tmp_path, faults, ids):
+    replace(WEEK, faults=tuple(faults)).write(tmp_path / "logs")
+    assert {id for id, _ in incidents(fleet(scanned(tmp_path / "logs")))} == ids
 
 
 def test_a_few_jobs_that_single_out_one_server_are_enough(tmp_path):

@@ -42,12 +42,10 @@ struct ws_suspicion {
     double exposed;       /* the jobs that could have been victims */
     double before, after; /* a regression's run time, or rate */
     bool of_rate;
+    bool goes_on;                           /* a slow mount still is, as far as the jobs show */
     const struct ws_census_job *last_sound; /* a regression's last run before it */
     double applications; /* that a slow mount hurt; it has those that could show it as `exposed` */
 };
-
-/* A history shows a regression only with this many runs before it, and after. */
-enum { WS_RUNS_BEFORE = 5, WS_RUNS_AFTER = 3 };
 
 struct ws_census {
     struct ws_arena *arena; /* freed before the report */
@@ -115,10 +113,8 @@ void ws_census_compare(struct ws_census *census);
 /* Each adds suspicions and marks their victims as explained. Call them in this order. */
 void ws_suspect_servers(struct ws_census *census);     /* servers.c */
 void ws_suspect_contention(struct ws_census *census);  /* contention.c */
+void ws_suspect_mounts(struct ws_census *census);      /* mounts.c */
 void ws_suspect_regressions(struct ws_census *census); /* history.c */
-
-/* mounts.c: replaces regressions that began together on a mount with one suspicion of that. */
-void ws_suspect_mounts(struct ws_census *census);
 
 /* incidents.c: adds the suspicions that touch chosen jobs to the report, as incidents and findings.
  */

@@ -108,8 +108,8 @@ enum ws_status ws_fleet_report(struct ws_arena *arena, const struct ws_fleet_que
         ws_census_compare(&census);
         ws_suspect_servers(&census);
         ws_suspect_contention(&census);
-        ws_suspect_regressions(&census);
         ws_suspect_mounts(&census);
+        ws_suspect_regressions(&census);
         ws_incidents_publish(arena, &census, &report);
         ws_standings_publish(arena, &census, &report);
         count_files(arena, &store, &report);

@@ -16,7 +16,7 @@
 #define LEAST_SPREAD 0.04
 #define SAME_WORK 1.2
 
-enum { ENOUGH_RUNS = 4 };
+enum { ENOUGH_RUNS = 4, RUNS_BEFORE = 5, RUNS_AFTER = 3 };
 
 static void find_histories(struct ws_census *census)
 {
@@ -106,12 +106,12 @@ static size_t find_rise(const struct series *series)
     double head = 0;
     double most = 0;
     size_t best = 0;
-    for (size_t at = 1; at + WS_RUNS_AFTER <= series->count; at++) {
+    for (size_t at = 1; at + RUNS_AFTER <= series->count; at++) {
         head += series->values[at - 1];
         double before = (double)at;
         double rise = (all - head) / (count - before) - head / before;
         double score = rise * fabs(rise) * before * (count - before);
-        if (at >= WS_RUNS_BEFORE && rise > 0.8 * log(LEAST_REGRESSION) && score > most) {
+        if (at >= RUNS_BEFORE && rise > 0.8 * log(LEAST_REGRESSION) && score > most) {
             most = score;
             best = at;
         }
@@ -140,8 +140,7 @@ static bool is_clear(const struct series *series, size_t split, double before, d
     double later = (double)(series->count - split);
     return after - before >= log(LEAST_REGRESSION) && (double)above >= 0.8 * later &&
            after - before >= LEAST_ERRORS * spread * sqrt(1 / (double)split + 1 / later) &&
-           median(series, series->count - WS_RUNS_AFTER, series->count, false) >
-               (before + after) / 2;
+           median(series, series->count - RUNS_AFTER, series->count, false) > (before + after) / 2;
 }
 
 static bool suspect_rise(struct ws_census *census, const struct series *series, bool of_rate)
@@ -192,7 +191,7 @@ void ws_suspect_regressions(struct ws_census *census)
                             WS_NEW(census->arena, double, longest),
                             WS_NEW(census->arena, double, longest), 0};
     WS_EACH (history, census->histories) {
-        bool found = history->count < WS_RUNS_BEFORE + WS_RUNS_AFTER ||
+        bool found = history->count < RUNS_BEFORE + RUNS_AFTER ||
                      !*census->programs.all.items[history->runs[0]->program];
         for (int of_rate = 0; of_rate < 2 && !found; of_rate++) {
             series.count = 0;

@@ -9,8 +9,6 @@
 
 #define SAY(telling, ...) ws_arena_printf((telling)->arena, __VA_ARGS__)
 
-#define REGRESSION_BASIS "What each run took beyond the median before, summed over the runs."
-
 struct telling {
     struct ws_arena *arena;
     const struct ws_census *census;
@@ -94,13 +92,17 @@ static const char *hours_words(const struct telling *telling)
                ws_date_near(telling->incident.end_time + 59).text);
 }
 
+static const char *mount_word(const struct telling *telling)
+{
+    const char *mount = telling->incident.mount;
+    return *mount == '/' ? ws_text_shell_word(telling->arena, mount) : "MOUNT";
+}
+
 static void tell_of_server(struct telling *telling)
 {
     const struct ws_suspicion *suspicion = telling->suspicion;
     struct ws_incident *incident = &telling->incident;
     struct ws_finding *finding = &telling->finding;
-    const char *mount =
-        *incident->mount == '/' ? ws_text_shell_word(telling->arena, incident->mount) : "MOUNT";
     incident->server = (double)suspicion->server;
     incident->subject = SAY(telling, "OST %" PRId64, suspicion->server);
     *WS_PUSH(telling->arena, &finding->servers) = suspicion->server;
@@ -116,7 +118,7 @@ static void tell_of_server(struct telling *telling)
     finding->fix = "Look at the server's own logs and disks for those hours. If it is still slow, "
                    "keep new files off it.";
     ws_strings_add(telling->arena, &finding->commands,
-                   "lfs df -h %s  # look for full or degraded OSTs", mount);
+                   "lfs df -h %s  # look for full or degraded OSTs", mount_word(telling));
     finding->cost_basis = "What each job's transfers took beyond its other servers', or its usual, "
                           "summed over the jobs.";
 }
@@ -155,19 +157,23 @@ static void tell_of_mount(struct telling *telling)
     struct ws_incident *incident = &telling->incident;
     struct ws_finding *finding = &telling->finding;
     incident->subject = incident->mount;
-    finding->title = "A file system that has become slower";
+    finding->title = "A slow file system";
     finding->confidence = suspicion->applications > 4 ? 0.85 : 0.65;
-    finding->symptom =
-        SAY(telling,
-            "Since about %.16s UTC, %s of the %s that run often on %s have been slower, all from "
-            "the same time on.",
-            ws_date_near(incident->start_time).text, ws_count(suspicion->applications).text,
-            ws_plural(suspicion->exposed, "application").text, incident->mount);
-    finding->cause = "They belong to several users, so what changed is what they share: the file "
-                     "system, its load, or the system's software.";
-    finding->fix = "Look at what was changed then, and measure the file system.";
-    *WS_PUSH(telling->arena, &finding->commands) = "whyslow probe --quick DIRECTORY";
-    finding->cost_basis = REGRESSION_BASIS;
+    finding->symptom = SAY(
+        telling, "%s %s about %s times slower than before %s, for %s of the %s that ran on it.",
+        incident->mount, suspicion->goes_on ? "has been" : "was", ws_times(incident->slowdown).text,
+        suspicion->goes_on
+            ? SAY(telling, "since %.16s UTC", ws_date_near(incident->start_time).text)
+            : hours_words(telling),
+        ws_count(suspicion->applications).text, ws_plural(suspicion->exposed, "application").text);
+    finding->cause = "Several users' programs took longer over the same I/O, so what changed is "
+                     "what they share: the file system, its load, a server that all use, or the "
+                     "system's software.";
+    finding->fix = "Look at what changed or ran then. If it is still slow, measure it.";
+    ws_strings_add(telling->arena, &finding->commands, "whyslow probe --quick %s/YOUR_FOLDER",
+                   mount_word(telling));
+    finding->cost_basis =
+        "What each job's transfers took beyond its earlier runs', summed over the jobs.";
 }
 
 static void tell_of_regression(struct telling *telling)
@@ -199,7 +205,7 @@ static void tell_of_regression(struct telling *telling)
         ws_text_shell_word(telling->arena,
                            ws_census_details(census, telling->arena, suspicion->last_sound).log),
         ws_text_shell_word(telling->arena, ws_census_details(census, telling->arena, last).log));
-    finding->cost_basis = REGRESSION_BASIS;
+    finding->cost_basis = "What each run took beyond the median before, summed over the runs.";
 }
 
 static void tell(struct telling *telling)
@@ -215,6 +221,8 @@ static void tell(struct telling *telling)
         tell_of_mount(telling);
     else
         tell_of_regression(telling);
+    if (incident->jobs < (double)telling->suspicion->victims.count)
+        finding->cost_basis = SAY(telling, "%s Only the chosen jobs count.", finding->cost_basis);
     list_hurt(telling);
     finding->cost_low_s = finding->cost_s / 2;
     finding->cost_high_s = 1.25 * finding->cost_s;

@@ -1,113 +1,216 @@
-/* When many users' applications become slower together, it is none of theirs that changed. */
+/* A stretch of time in which most applications of a mount took longer over the same I/O. */
 #include <math.h>
 
+#include "base/stats.h"
 #include "fleet/census.h"
 
-enum { LEAST_USERS = 3 };
+enum { LEAST_USERS = 3, RUNS_BEFORE = 3, MOST_STRETCHES = 12, REFINEMENTS = 3 };
 
-/* Of the mount's applications that ran often enough to show it. Many hardly depend on I/O. */
-#define LEAST_SHARE 0.2
+/* An application is slower at this many times its earlier pace, and this share of them must be. */
+#define SLOWER 1.3
+#define MOST_OF_THEM 0.6
 
-/* Noise can move the start of a regression by a run or two. */
-#define SLACK_S (12 * 3600)
+/* Every stretch is tried, so one must stand this many standard errors clear. */
+#define LEAST_ERRORS 6.0
 
-struct moment {
+/* If other incidents explain this share of a stretch's jobs, the rest are their milder victims. */
+#define EXPLAINED_SHARE 0.2
+
+/* One mount's jobs that are still to be judged, in the order of their starts. */
+struct series {
+    struct ws_census *census;
     uint32_t mount;
-    int64_t time;
+    WS_LIST(const struct ws_census_job *) jobs;
+    float *values; /* the logarithms of their slowdowns, less the mean */
+    double deviation;
 };
 
-static struct moment first_seen(const struct ws_suspicion *regression)
+struct stretch {
+    size_t from, to;
+    double sum;
+};
+
+/* The one whose values, each less the bar, add up to the most. */
+static struct stretch best_above(const struct series *series, double bar)
 {
-    const struct ws_census_job *first = regression->victims.items[0].job;
-    return (struct moment){first->mount, ws_census_job_start(first)};
+    struct stretch best = {0};
+    struct stretch now = {0};
+    for (size_t i = 0; i < series->jobs.count; i++) {
+        now = now.sum > 0 ? now : (struct stretch){.from = i};
+        now.sum += series->values[i] - bar;
+        now.to = i + 1;
+        best = now.sum > best.sum ? now : best;
+    }
+    best.sum += bar * (double)(best.to - best.from);
+    return best;
 }
 
-static bool could_begin_at(const struct ws_suspicion *suspicion, struct moment moment)
+/* How many standard errors its mean lies above that of the rest. */
+static double errors_of(const struct series *series, struct stretch stretch)
 {
-    return suspicion->last_sound && suspicion->last_sound->mount == moment.mount &&
-           ws_census_job_start(suspicion->last_sound) - SLACK_S <= moment.time &&
-           moment.time <= first_seen(suspicion).time + SLACK_S;
+    double inside = (double)(stretch.to - stretch.from);
+    double spread = series->deviation * sqrt(inside * (1 - inside / (double)series->jobs.count));
+    return spread > 0 ? stretch.sum / spread : 0;
 }
 
-static size_t count_beginning_at(const struct ws_census *census, struct moment moment)
+/* The right bar is halfway between the two levels, which are known only once the stretch is. */
+static struct stretch clearest(const struct series *series)
+{
+    static const double first_bars[] = {0.6, 0.2, 0.05};
+    struct stretch best = {0};
+    for (size_t i = 0; i < WS_COUNT(first_bars); i++) {
+        struct stretch found = best_above(series, first_bars[i]);
+        for (int round = 0; round < REFINEMENTS && errors_of(series, found) > LEAST_ERRORS / 2;
+             round++) {
+            double inside = (double)(found.to - found.from);
+            double outside = (double)series->jobs.count - inside;
+            found = best_above(series, (found.sum / inside - found.sum / outside) / 2);
+        }
+        best = errors_of(series, found) > errors_of(series, best) ? found : best;
+    }
+    return best;
+}
+
+static void centre(struct series *series)
+{
+    double sum = 0;
+    double squares = 0;
+    for (size_t i = 0; i < series->jobs.count; i++)
+        sum += series->values[i];
+    for (size_t i = 0; i < series->jobs.count; i++) {
+        series->values[i] -= (float)(sum / (double)series->jobs.count);
+        squares += (double)series->values[i] * series->values[i];
+    }
+    series->deviation = sqrt(squares / (double)series->jobs.count);
+}
+
+static void set_aside(struct series *series, struct stretch stretch)
+{
+    size_t kept = stretch.from;
+    for (size_t i = stretch.to; i < series->jobs.count; i++, kept++) {
+        series->jobs.items[kept] = series->jobs.items[i];
+        series->values[kept] = series->values[i];
+    }
+    series->jobs.count = kept;
+}
+
+/* The census's own jobs, from the first of a stretch to its last. */
+struct span {
+    const struct ws_census_job *first, *last;
+};
+
+/* The median pace of its unexplained runs before the span, or in it; NaN if there are too few. */
+static double median_pace(const struct ws_history *history, struct span span, bool before,
+                          double *scratch)
 {
     size_t count = 0;
-    WS_EACH (suspicion, census->suspicions)
-        count += could_begin_at(suspicion, moment);
-    return count;
+    for (size_t i = 0; i < history->count && history->runs[i] <= span.last; i++) {
+        const struct ws_census_job *run = history->runs[i];
+        if ((run < span.first) == before && run->pace > 0 && !run->explained)
+            scratch[count++] = run->pace;
+    }
+    return count >= (before ? RUNS_BEFORE : 1) ? ws_quantile(scratch, count, 0.5) : NAN;
 }
 
-static size_t count_users(const struct ws_census *census, struct moment moment)
+static void add_victims(const struct ws_census *census, const struct ws_history *history,
+                        struct span span, double usual, struct ws_suspicion *found)
+{
+    for (size_t i = 0; i < history->count && history->runs[i] <= span.last; i++) {
+        const struct ws_census_job *run = history->runs[i];
+        if (run < span.first || run->explained || !(run->pace > usual))
+            continue;
+        double lost_s = run->transfer_s * (1 - usual / run->pace);
+        if (lost_s >= census->limits->least_outlier)
+            *WS_PUSH(census->arena, &found->victims) =
+                (struct ws_victim){run, run->pace / usual, lost_s};
+    }
+}
+
+static size_t count_users(const struct ws_suspicion *found)
 {
     struct ws_map users = {0};
-    WS_EACH (suspicion, census->suspicions)
-        if (could_begin_at(suspicion, moment))
-            ws_map_put(&users, suspicion->last_sound->user, suspicion);
+    WS_EACH (victim, found->victims)
+        ws_map_put(&users, victim->job->user, victim);
     size_t count = users.count;
     ws_map_free(&users);
     return count;
 }
 
-static size_t count_witnesses(const struct ws_census *census, struct moment moment)
+static bool is_explained(const struct series *series, struct span span)
 {
-    size_t count = 0;
-    WS_EACH (history, census->histories)
-        count += history->count >= WS_RUNS_BEFORE + WS_RUNS_AFTER &&
-                 history->runs[0]->mount == moment.mount &&
-                 ws_census_job_start(history->runs[WS_RUNS_BEFORE - 1]) <= moment.time &&
-                 ws_census_job_start(history->runs[history->count - WS_RUNS_AFTER]) >= moment.time;
-    return count;
+    double all = 0;
+    double explained = 0;
+    for (const struct ws_census_job *job = span.first; job <= span.last; job++) {
+        all += job->mount == series->mount;
+        explained += job->mount == series->mount && job->explained;
+    }
+    return explained >= EXPLAINED_SHARE * all;
 }
 
 static int by_start(const void *left, const void *right)
 {
     const struct ws_victim *a = left;
     const struct ws_victim *b = right;
-    return (a->job->id > b->job->id) - (a->job->id < b->job->id);
+    return (a->job > b->job) - (a->job < b->job);
 }
 
-static void join_at(struct ws_census *census, struct moment moment, size_t witnesses)
+/* Each application is held to its own earlier runs, so a mount that has become quicker is no fault.
+ */
+static void judge(const struct series *series, struct span span, bool goes_on, double *scratch)
 {
-    struct ws_suspicion joined = {.id = WS_FLEET_STORAGE};
-    size_t kept = 0;
-    WS_EACH (suspicion, census->suspicions) {
-        if (!could_begin_at(suspicion, moment)) {
-            census->suspicions.items[kept++] = *suspicion;
+    struct ws_census *census = series->census;
+    struct ws_suspicion found = {.id = WS_FLEET_STORAGE, .goes_on = goes_on};
+    if (is_explained(series, span))
+        return;
+    WS_EACH (history, census->histories) {
+        if (history->runs[0]->mount != series->mount)
             continue;
+        double usual = median_pace(history, span, true, scratch);
+        double slowdown = median_pace(history, span, false, scratch) / usual;
+        found.exposed += !isnan(slowdown);
+        if (slowdown >= SLOWER) {
+            found.applications++;
+            add_victims(census, history, span, usual, &found);
         }
-        joined.applications++;
-        WS_EACH (victim, suspicion->victims)
-            *WS_PUSH(census->arena, &joined.victims) = *victim;
     }
-    joined.exposed = fmax((double)witnesses, joined.applications);
-    WS_SORT(joined.victims, by_start);
-    census->suspicions.count = kept;
-    *WS_PUSH(census->arena, &census->suspicions) = joined;
+    if (found.applications < MOST_OF_THEM * found.exposed || count_users(&found) < LEAST_USERS)
+        return;
+    WS_SORT(found.victims, by_start);
+    *WS_PUSH(census->arena, &census->suspicions) = found;
+    WS_EACH (job, census->jobs)
+        job->explained |= job >= span.first && job <= span.last && job->mount == series->mount;
 }
 
-/* Joins those of the moment at which the most began, if they are enough. */
-static bool join_most(struct ws_census *census, uint32_t mount)
+static void search(struct series *series, double *scratch)
 {
-    struct moment best = {mount, 0};
-    size_t most = 0;
-    WS_EACH (suspicion, census->suspicions) {
-        if (!suspicion->last_sound || suspicion->last_sound->mount != mount)
-            continue;
-        size_t count = count_beginning_at(census, first_seen(suspicion));
-        best = count > most ? first_seen(suspicion) : best;
-        most = count > most ? count : most;
+    series->values = WS_NEW(series->census->arena, float, series->jobs.count);
+    for (size_t i = 0; i < series->jobs.count; i++)
+        series->values[i] = logf(series->jobs.items[i]->slowdown);
+    int64_t latest = ws_census_job_start(series->jobs.items[series->jobs.count - 1]);
+    for (int round = 0; round < MOST_STRETCHES && series->jobs.count > 0; round++) {
+        centre(series);
+        struct stretch stretch = clearest(series);
+        if (errors_of(series, stretch) < LEAST_ERRORS)
+            return;
+        struct span span = {series->jobs.items[stretch.from], series->jobs.items[stretch.to - 1]};
+        /* The last few jobs may be quick by chance. */
+        int64_t end = ws_census_job_start(span.last);
+        judge(series, span, 20 * (latest - end) <= end - ws_census_job_start(span.first), scratch);
+        set_aside(series, stretch);
     }
-    if (most == 0 || count_users(census, best) < LEAST_USERS)
-        return false;
-    size_t witnesses = count_witnesses(census, best);
-    if ((double)most < LEAST_SHARE * (double)witnesses)
-        return false;
-    join_at(census, best, witnesses);
-    return true;
 }
 
 void ws_suspect_mounts(struct ws_census *census)
 {
-    for (uint32_t mount = 0; mount < census->mounts.all.count;)
-        mount += !join_most(census, mount);
+    struct series *all = WS_NEW(census->arena, struct series, census->mounts.all.count);
+    double *scratch = WS_NEW(census->arena, double, census->jobs.count);
+    WS_EACH (job, census->jobs)
+        if (!job->explained && job->slowdown > 0 && isfinite(job->slowdown))
+            *WS_PUSH(census->arena, &all[job->mount].jobs) = job;
+    for (uint32_t mount = 0; mount < census->mounts.all.count; mount++) {
+        all[mount].census = census;
+        all[mount].mount = mount;
+        if (all[mount].jobs.count > 0)
+            search(&all[mount], scratch);
+    }
 }

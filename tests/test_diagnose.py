@@ -160,6 +160,17 @@ def test_a_slow_server_is_told_from_an_overloaded_one(report_of):
     assert found["server-imbalance"]["servers"] == [5]
 
 
+@pytest.mark.parametrize(("slowdown", "start"), [(20, "Cannot tell"), (1, "No fault found")])
+def test_one_slow_file_convicts_no_server_and_clears_no_job(report_of, slowdown, start):
+    job = Job(1, Storage(servers=4, slowdown={3: slowdown}), seed=1)
+    for index in range(4):
+        file = job.storage.create(f"f.{index}", first=index)
+        job.io([Access(0, file, WRITE, Run(0, 4 * MIB, 1500))])
+    report = report_of(job)
+    assert problems(report) == {} and report["verdict"].startswith(start)
+    assert ("f.3 (on OST 3) took" in report["verdict"]) == (slowdown > 1)
+
+
 def test_ranks_are_grouped_and_each_group_is_diagnosed(report_of):
     job = Job(64, Storage(servers=16, slowdown={5: 20}), seed=1)
     own_files(job, "out", WRITE, Run(0, 4 * MIB, 64))

@@ -5,6 +5,7 @@
 #include "base/stats.h"
 #include "base/text.h"
 #include "diagnose/advice.h"
+#include "diagnose/servers.h"
 
 /* So many equal writers among idle ranks are aggregators by design, and can fill a file system. */
 enum { ENOUGH_WRITERS = 16 };
@@ -143,16 +144,16 @@ static void describe_uneven_time(struct ws_case *c, struct ws_suspect *suspect,
     finding->symptom = WS_SAY(
         c,
         "Rank %" PRId64 "%s%s takes %s for %s, where a typical rank takes %s for about as much%s. "
-        "Its slowest file is %s.",
+        "Its slowest file is %s%s.",
         finding->ranks.items[0], host ? " on " : "", host ? host : "",
         ws_seconds(slowest->seconds).text, ws_bytes(slowest->bytes).text,
         ws_seconds(balance->typical_s).text,
         more ? WS_SAY(c, "; %s nearly as slow", ws_plural((double)more, "more rank").text) : "",
-        ws_worst(suspect)->file->name);
+        ws_worst(suspect)->file->name, ws_stripes_words(c, ws_account_stripes(ws_worst(suspect))));
     finding->cause =
         "The data is shared out evenly, so the cause is probably outside the code: these ranks' "
         "node or link, or a server that they happened to use.";
-    finding->fix = "Run again on other nodes. If the same node is slow twice, report it.";
+    finding->fix = "Run again on other nodes. If the same node or server is slow twice, report it.";
     if (host)
         WS_COMMAND(c, suspect, "sbatch --exclude=%s job.sh", ws_text_shell_word(c->arena, host));
     else

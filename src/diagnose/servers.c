@@ -114,6 +114,15 @@ const char *ws_server_names(struct ws_case *c, const struct ws_numbers *servers)
     return ws_buf_finish(&names, c->arena);
 }
 
+const char *ws_stripes_words(struct ws_case *c, const struct ws_stripes *stripes)
+{
+    struct ws_numbers numbers = {0};
+    for (size_t i = 0; stripes && i < stripes->count; i++)
+        if (stripes->servers[i])
+            *WS_PUSH(c->work, &numbers) = stripes->servers[i]->number;
+    return numbers.count ? WS_SAY(c, " (on %s)", ws_server_names(c, &numbers)) : "";
+}
+
 void ws_name_server(struct ws_case *c, struct ws_suspect *suspect, const struct ws_server *server)
 {
     if (server && !ws_finding_names_server(&suspect->finding, server->number))

@@ -39,6 +39,9 @@ void ws_claim_samples(struct ws_case *c, struct ws_suspect *suspect, const float
 /* The finding's servers in words: "OST 14", "OSTs 3 and 7", "OSTs 1, 2, 3, 4 and 5 more". */
 const char *ws_server_names(struct ws_case *c, const struct ws_numbers *servers);
 
+/* " (on OST 3)" for a file's stripes, or "" if they are NULL or name no server. */
+const char *ws_stripes_words(struct ws_case *c, const struct ws_stripes *stripes);
+
 /* Adds a server to the finding, once. */
 void ws_name_server(struct ws_case *c, struct ws_suspect *suspect, const struct ws_server *server);
 

@@ -72,6 +72,21 @@ static const char *where_else(struct ws_case *c)
     return "Profile the computation and communication next.";
 }
 
+/* A file that took far longer than others over the same work, and so much of the run; or NULL. */
+static const struct ws_file_sample *odd_file(struct ws_case *c)
+{
+    const struct ws_file_sample *odd = NULL;
+    double most_s = fmax(c->limits->high_share * c->job->runtime_s, c->limits->least_outlier);
+    WS_EACH (sample, ws_case_servers(c)->samples) {
+        double excess_s = sample->seconds * (1 - 1 / sample->slowdown);
+        if (sample->slowdown >= 2 * c->limits->slow_factor && excess_s > most_s) {
+            odd = sample;
+            most_s = excess_s;
+        }
+    }
+    return odd;
+}
+
 static const char *without_findings(struct ws_case *c, const struct ws_finding *top)
 {
     struct ws_report *report = c->report;
@@ -93,6 +108,15 @@ static const char *without_findings(struct ws_case *c, const struct ws_finding *
                       "Cannot tell: %s, and what was recorded shows no fault, but part of the "
                       "job's I/O is missing from the log.",
                       io_time(c));
+
+    const struct ws_file_sample *odd = odd_file(c);
+    if (odd)
+        return WS_SAY(c,
+                      "Cannot tell: %s, and %s%s took %s where the same work takes %s on other "
+                      "files. One file cannot show whether its server is slow, or the others were "
+                      "cached: run again, and see if it is the same one.",
+                      io_time(c), odd->account->file->name, ws_stripes_words(c, odd->stripes),
+                      ws_seconds(odd->seconds).text, ws_seconds(odd->seconds / odd->slowdown).text);
 
     report->blame = WS_BLAME_NOT_IO;
     if (c->accounts.count == 0 && job->io_s == 0)

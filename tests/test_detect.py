@@ -145,6 +145,17 @@ def test_stragglers_of_the_same_steps_share_one_cost(tmp_path):
     assert "together they cost" in report["verdict"]
 
 
+def test_pauses_that_another_fault_hides_cost_no_more(tmp_path):
+    write_job(
+        tmp_path / "run", JOB, [Fault("slow-device", (1,), 3), Fault("interference", (6,), 1.5)]
+    )
+    write_job(tmp_path / "healthy", JOB, [])
+    report = detect(tmp_path / "run")
+    lost_s = report["job"]["runtime_s"] - detect(tmp_path / "healthy")["job"]["runtime_s"]
+    assert len(problems(report)) == 2
+    assert sum(f["cost_s"] for f in report["findings"]) == pytest.approx(lost_s, rel=0.1)
+
+
 @pytest.mark.parametrize(
     "faults",
     [

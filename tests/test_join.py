@@ -177,6 +177,18 @@ def test_a_conversation_passes_between_the_log_and_the_trace(traces, tmp_path):
     assert ids == [["slow-device"], ["slow-device"], ["small-reads"], ["small-reads"]]
 
 
+def test_a_merged_finding_still_shares_its_delay(tmp_path):
+    write_job(
+        tmp_path / "trace", JOB, [Fault("io-stall", (2,), 0.5), Fault("slow-device", (1,), 0.5)]
+    )
+    reader(tmp_path / "job.darshan", [0.02, 0.02, 1.3, 0.02])
+    report = run_json(tmp_path)
+    found = {f["id"]: f for f in causes(report)}
+    assert sorted(found) == ["slow-device", "small-reads"]
+    assert found["small-reads"]["own_cost_s"] > 1.5 * found["small-reads"]["cost_s"]
+    assert "mend them together" in report["verdict"]
+
+
 def test_a_stall_in_loading_answers_for_reads_and_not_for_writes(traces, tmp_path):
     log = reader(tmp_path / "job.darshan", 0.02)
     run("-o", tmp_path / "joined.json", log, traces / "one-stalled")

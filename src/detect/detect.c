@@ -74,6 +74,7 @@ enum ws_status ws_detect(struct ws_arena *arena, const struct ws_digests *digest
         ws_inquire_servers(&inquiry);
         ws_inquire_costs(&inquiry);
         drop_faultless(&inquiry.faults);
+        ws_inquire_overlaps(&inquiry);
         WS_SORT(inquiry.faults, costliest_first);
 
         struct ws_reporter reporter = {arena, &inquiry, &timeline, options->thresholds, report};

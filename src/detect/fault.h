@@ -52,7 +52,8 @@ struct ws_fault {
     double ratio;                           /* to the usual; NaN if there is no usual */
     double cost_s, cost_low_s, cost_high_s; /* `cost_s` is NaN until it is priced */
     double own_cost_s;                      /* if no other fault held the job up at the same time */
-    double blamed_s;                        /* the others' waiting that leads back to its workers */
+    double *beyond_s; /* by step, how far it outlasted healthy peers; NULL if not so priced */
+    double blamed_s;  /* the others' waiting that leads back to its workers */
     struct ws_numbers servers;
 };
 
@@ -91,14 +92,11 @@ double ws_fault_excess_of(const struct ws_inquiry *inquiry, const struct ws_faul
 /* explain.c: whether a region is that one, or below it. */
 bool ws_region_is_under(const struct ws_timeline *timeline, size_t region, size_t top);
 
-/* price.c: sets the costs of all that have none yet, so that they can be added up. */
+/* price.c: sets the costs of all that have none yet. */
 void ws_inquire_costs(struct ws_inquiry *inquiry);
 
-/* Whether it has only a part of its own cost, as others held the job up at the same time. */
-static inline bool ws_fault_shares_cost(const struct ws_fault *fault)
-{
-    return fault->cost_s < 0.95 * fault->own_cost_s;
-}
+/* overlap.c: then lowers those of faults in the same steps, so that all can be added up. */
+void ws_inquire_overlaps(struct ws_inquiry *inquiry);
 
 static inline bool ws_fault_is_hardware(const struct ws_fault *fault)
 {

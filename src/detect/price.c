@@ -36,8 +36,11 @@ static double beyond_peers_s(const struct ws_inquiry *inquiry, const struct ws_f
         *most_s = fmax(*most_s, sum_s);
     }
     double by_step_s = 0;
-    for (size_t step = fault->anomaly.from; step < fault->anomaly.to; step++)
-        by_step_s += fmax(steps[step].guilty_s - steps[step].innocent_s, 0);
+    for (size_t step = fault->anomaly.from; step < fault->anomaly.to; step++) {
+        double beyond_s = fmax(steps[step].guilty_s - steps[step].innocent_s, 0);
+        fault->beyond_s[step] = fmax(fault->beyond_s[step], beyond_s);
+        by_step_s += beyond_s;
+    }
     if (sums.innocent_s == 0)
         return sums.guilty_s > 0 ? fault->profile.total_excess_s : 0;
     return fault->anomaly.ragged > 0.5 ? by_step_s
@@ -66,6 +69,7 @@ static void price(const struct ws_inquiry *inquiry, struct ws_fault *fault, size
         WS_EACH (worker, fault->workers)
             accused[*worker] = number;
         cost_s = 0;
+        fault->beyond_s = WS_NEW(inquiry->arena, double, timeline->steps);
         WS_EACH (role, timeline->roles)
             cost_s = fmax(cost_s, beyond_peers_s(inquiry, fault, role, accused, number));
         /* Several that are paused at different moments each cost their own. */
@@ -75,81 +79,6 @@ static void price(const struct ws_inquiry *inquiry, struct ws_fault *fault, size
     fault->cost_s = fmin(cost_s, timeline->run_s);
     fault->cost_low_s = 0.6 * fault->cost_s;
     fault->cost_high_s = fmin(fmax(1.2 * cost_s, excess_s), timeline->run_s);
-}
-
-/* Whether it holds the job up in every step of its window, by outlasting its peers. */
-static bool is_steady_straggler(const struct ws_fault *fault)
-{
-    return !fault->common && !fault->remark && fault->use < (enum ws_use)WS_OWN_USES &&
-           fault->kind != WS_SLOW_SERVER && fault->anomaly.shape != WS_SHAPE_SPIKES &&
-           fault->anomaly.ragged <= 0.5 && fault->cost_s > 0;
-}
-
-static bool share_a_worker(const struct ws_fault *a, const struct ws_fault *b)
-{
-    size_t i = 0;
-    size_t j = 0;
-    while (i < a->workers.count && j < b->workers.count &&
-           a->workers.items[i] != b->workers.items[j])
-        ++*(a->workers.items[i] < b->workers.items[j] ? &i : &j);
-    return i < a->workers.count && j < b->workers.count;
-}
-
-struct straggler {
-    struct ws_fault *fault;
-    bool *shares_with;      /* by straggler, itself too */
-    double delay_s;         /* in the step at hand */
-    double lag_s;           /* that, with the delays of its workers' other faults */
-    double part_s, alone_s; /* over all steps */
-};
-
-static void share_step(struct straggler *all, size_t count, size_t step)
-{
-    double sum_s = 0;
-    double longest_s = 0;
-    for (struct straggler *each = all; each < all + count; each++) {
-        const struct ws_anomaly *window = &each->fault->anomaly;
-        each->delay_s = step >= window->from && step < window->to
-                            ? each->fault->own_cost_s / (double)(window->to - window->from)
-                            : 0;
-        sum_s += each->delay_s;
-    }
-    for (struct straggler *each = all; each < all + count; each++) {
-        each->lag_s = 0;
-        for (size_t i = 0; i < count && each->delay_s > 0; i++)
-            each->lag_s += each->shares_with[i] ? all[i].delay_s : 0;
-        longest_s = fmax(longest_s, each->lag_s);
-    }
-    for (struct straggler *each = all; each < all + count && sum_s > 0; each++) {
-        double rival_s = 0;
-        for (size_t i = 0; i < count; i++)
-            rival_s = fmax(rival_s, each->shares_with[i] ? 0 : all[i].lag_s);
-        each->part_s += each->delay_s * longest_s / sum_s;
-        each->alone_s += fmin(each->delay_s, fmax(each->lag_s - rival_s, 0));
-    }
-}
-
-/* A step waits only for its slowest worker, so stragglers in the same step divide that one delay.
- * The least that one costs is what mending it alone would save. */
-static void share_costs(struct ws_inquiry *inquiry)
-{
-    WS_LIST(struct straggler) all = {0};
-    WS_EACH (fault, inquiry->faults)
-        if (is_steady_straggler(fault))
-            *WS_PUSH(inquiry->arena, &all) = (struct straggler){.fault = fault};
-    if (all.count < 2)
-        return;
-    WS_EACH (each, all) {
-        each->shares_with = WS_NEW(inquiry->arena, bool, all.count);
-        for (size_t i = 0; i < all.count; i++)
-            each->shares_with[i] = share_a_worker(each->fault, all.items[i].fault);
-    }
-    for (size_t step = 0; step < inquiry->timeline->steps; step++)
-        share_step(all.items, all.count, step);
-    WS_EACH (each, all) {
-        each->fault->cost_s = fmin(each->part_s, each->fault->own_cost_s);
-        each->fault->cost_low_s = fmin(each->fault->cost_low_s, fmin(each->alone_s, each->part_s));
-    }
 }
 
 void ws_inquire_costs(struct ws_inquiry *inquiry)
@@ -168,5 +97,4 @@ void ws_inquire_costs(struct ws_inquiry *inquiry)
             for (size_t step = fault->anomaly.from; step < fault->anomaly.to; step++)
                 fault->blamed_s += inquiry->talks->blamed_s[ws_cell(timeline, *worker, step)];
     }
-    share_costs(inquiry);
 }

@@ -79,7 +79,7 @@ static const char *rest_words(const struct ws_reporter *reporter, size_t more)
         return "";
     const char *words = WS_REPORTER_SAY(reporter, " There %s %s more", more > 1 ? "are" : "is",
                                         ws_count((double)more).text);
-    if (!ws_fault_shares_cost(faults->items))
+    if (!ws_finding_shares_cost(reporter->report->findings.items))
         return WS_REPORTER_SAY(reporter, "%s.", words);
     double all_s = 0;
     WS_EACH (fault, *faults)

@@ -312,14 +312,10 @@ static void add_evidence(const struct ws_reporter *reporter, const struct ws_fau
             *WS_PUSH(reporter->arena, &finding->evidence) = facts[i];
 }
 
-static const char *basis_of(const struct ws_reporter *reporter, const struct ws_fault *fault)
+static const char *basis_of(const struct ws_fault *fault)
 {
-    if (ws_fault_shares_cost(fault))
-        return WS_REPORTER_SAY(
-            reporter,
-            "Its part of a delay that it shares with other faults. By itself it would cost %s, but "
-            "the job waits for the slowest, so mend them together.",
-            ws_seconds(fault->own_cost_s).text);
+    if (fault->cost_s < fault->own_cost_s)
+        return WS_SHARED_COST;
     if (ws_fault_is_standing(fault) && fault->use != WS_USE_ROUTINE)
         return "That time, less the little that a healthy run spends on it.";
     if (fault->scattered ||
@@ -352,7 +348,8 @@ struct ws_finding ws_reporter_fault(const struct ws_reporter *reporter,
         .cost_s = fault->cost_s,
         .cost_low_s = fault->cost_low_s,
         .cost_high_s = fmax(fault->cost_high_s, fault->cost_s),
-        .cost_basis = basis_of(reporter, fault),
+        .own_cost_s = fault->own_cost_s,
+        .cost_basis = basis_of(fault),
     };
     locate(reporter, fault, &finding);
     finding.symptom = symptom_of(reporter, fault, &finding);

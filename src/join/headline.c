@@ -44,6 +44,7 @@ const char *ws_headline(struct ws_arena *arena, const struct ws_report *report,
 void ws_effect_scale(struct ws_finding *effect, const struct ws_finding *cause, double by)
 {
     effect->cost_s *= by;
+    effect->own_cost_s *= by;
     effect->cost_low_s *= by;
     effect->cost_high_s *= by;
     effect->severity = effect->severity < cause->severity ? effect->severity : cause->severity;

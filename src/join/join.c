@@ -41,8 +41,11 @@ static void conclude(struct ws_arena *arena, const struct ws_report *log,
             io);
     else if (problems > 1)
         report->verdict =
-            ws_arena_printf(arena, "%s There %s %zu more.", ws_headline(arena, report, top),
-                            problems > 2 ? "are" : "is", problems - 1);
+            ws_arena_printf(arena, "%s There %s %zu more.%s", ws_headline(arena, report, top),
+                            problems > 2 ? "are" : "is", problems - 1,
+                            ws_finding_shares_cost(top)
+                                ? " That is only its part of a shared delay: mend them together."
+                                : "");
     else
         report->verdict = ws_arena_printf(
             arena, "%s %s.", ws_headline(arena, report, top),

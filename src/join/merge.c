@@ -132,8 +132,11 @@ static void price(const struct merging *merging, const struct causes *causes,
     finding->cost_s = fmin(causes->cost_s, stall_s);
     finding->cost_low_s = fmin(causes->low_s, times * traced->cost_low_s);
     finding->cost_high_s = fmin(causes->high_s, times * traced->cost_high_s);
-    double share = fmax(finding->cost_s / report->job.runtime_s,
-                        finding->cost_s / times / report->detection->steps_s);
+    finding->own_cost_s = fmin(causes->cost_s, times * ws_finding_own_cost_s(traced));
+    if (ws_finding_shares_cost(finding))
+        finding->cost_basis = SAY(merging, "%s " WS_SHARED_COST, finding->cost_basis);
+    double share = fmax(finding->own_cost_s / report->job.runtime_s,
+                        finding->own_cost_s / times / report->detection->steps_s);
     enum ws_severity least = traced->severity > WS_INFO ? WS_LOW : WS_INFO;
     finding->severity = ws_thresholds_severity(merging->limits, share);
     finding->severity = finding->severity > least ? finding->severity : least;
@@ -232,6 +235,7 @@ static void leave_out_faults(const struct merging *merging, struct ws_finding *s
     double part_s = causes.cost_s / ws_times_over(&merging->sources, stall);
     if (!causes.items || !(part_s > 0.01 * stall->cost_s))
         return;
+    stall->own_cost_s -= part_s;
     stall->cost_s -= part_s;
     stall->cost_low_s = fmax(stall->cost_low_s - part_s, 0);
     stall->cost_high_s -= part_s;

@@ -46,7 +46,7 @@ static double weight_of(const struct ws_comparison *comparison, const struct ws_
 {
     if (!report->detection)
         return finding->cost_s;
-    return finding->cost_s /
+    return ws_finding_own_cost_s(finding) /
            (comparison->pace.basis ? report->detection->steps : report->job.runtime_s);
 }
 
@@ -182,13 +182,41 @@ static void predict_family(struct ws_comparison *comparison, const struct ws_fin
     comparison->predicted_high_s = add(comparison->predicted_high_s, high_s);
 }
 
+/* Of a delay that several faults share, the job keeps what the worst that is left costs alone. */
+static void predict_shared(struct ws_comparison *comparison)
+{
+    double delay_s = 0;
+    double left_s = 0;
+    double low_s = 0;
+    double high_s = 0;
+    WS_EACH (finding, comparison->before->findings) {
+        if (finding->caused_by || !ws_finding_shares_cost(finding))
+            continue;
+        delay_s += finding->cost_s;
+        if (is_priced_and_fixed(comparison, finding)) {
+            low_s += finding->cost_low_s;
+            high_s += finding->own_cost_s;
+        } else {
+            left_s = fmax(left_s, finding->own_cost_s);
+        }
+    }
+    if (high_s == 0)
+        return;
+    double cost_s = fmin(fmax(delay_s - left_s, low_s), high_s);
+    comparison->held_back = left_s > 0;
+    comparison->predicted_s = add(comparison->predicted_s, cost_s);
+    comparison->predicted_low_s = add(comparison->predicted_low_s, cost_s / 2);
+    comparison->predicted_high_s = add(comparison->predicted_high_s, fmin(1.5 * cost_s, delay_s));
+}
+
 static void predict(struct ws_arena *arena, struct ws_comparison *comparison)
 {
     const struct ws_report *before = comparison->before;
     comparison->predicted_s = comparison->predicted_low_s = comparison->predicted_high_s = NAN;
     WS_EACH (finding, before->findings)
-        if (!finding->caused_by)
+        if (!finding->caused_by && !ws_finding_shares_cost(finding))
             predict_family(comparison, finding);
+    predict_shared(comparison);
     /* The tops of the ranges may each claim the same time. */
     if (comparison->predicted_high_s > before->job.runtime_s)
         comparison->predicted_high_s = before->job.runtime_s;

@@ -56,6 +56,7 @@ struct ws_comparison {
 
     struct ws_pace pace;
     double predicted_step_s; /* predicted_s for each step of the first trace */
+    bool held_back;          /* a fault remains that shared its delay with a fixed one */
 
     struct ws_strings warnings;
 };

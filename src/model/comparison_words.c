@@ -153,6 +153,8 @@ const char *ws_comparison_verdict(struct ws_arena *arena, const struct ws_compar
     else if (!isnan(comparison->predicted_s))
         ws_buf_printf(&out, ", which was predicted to save %s",
                       ws_seconds(comparison->predicted_s).text);
+    if (comparison->held_back)
+        ws_buf_puts(&out, ", as the job still waits for another fault in the same steps");
     say_changes(&out, &comparison->added, "is new", "are new");
     say_changes(&out, &comparison->remaining, "remains", "remain");
     say_changes(&out, &comparison->undecided, "could not be checked again",

@@ -64,6 +64,10 @@ struct ws_citations {
     size_t count, capacity;
 };
 
+#define WS_SHARED_COST                                                                             \
+    "It shares one delay with other faults, and this is its part: the range runs from mending it " \
+    "alone to its being the only fault. The job waits for the slowest, so mend them together."
+
 #define WS_SOURCE_LOG "log"
 #define WS_SOURCE_TRACE "trace"
 
@@ -83,7 +87,9 @@ struct ws_finding {
     double cost_s;
     double cost_low_s;
     double cost_high_s;
-    double core_hours;      /* in a fleet's report, where the seconds are summed over jobs */
+    double own_cost_s; /* above cost_s only if that is its part of a delay that other faults cause
+                          too */
+    double core_hours; /* in a fleet's report, where the seconds are summed over jobs */
     const char *cost_basis; /* how it was derived */
     const char *caused_by;  /* NULL, or the id of the finding whose cost includes this one's */
 
@@ -123,6 +129,17 @@ enum ws_op ws_finding_op(const struct ws_finding *finding);
 
 /* False only if `op` is one direction and the finding shows the other. */
 bool ws_finding_may_be_of(const struct ws_finding *finding, enum ws_op op);
+
+static inline bool ws_finding_shares_cost(const struct ws_finding *finding)
+{
+    return finding->own_cost_s > finding->cost_s;
+}
+
+/* What it would cost if it were the only fault. */
+static inline double ws_finding_own_cost_s(const struct ws_finding *finding)
+{
+    return ws_finding_shares_cost(finding) ? finding->own_cost_s : finding->cost_s;
+}
 
 /* Whether its cost is of the traced steps, and not of the whole run. */
 bool ws_finding_is_of_trace(const struct ws_finding *finding);

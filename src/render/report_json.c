@@ -40,8 +40,11 @@ json_t *ws_finding_to_json(const struct ws_finding *finding)
     WS_SET(object, "servers", ws_json_numbers(&finding->servers));
     WS_SET(object, "start_s", ws_json_real(finding->start_s));
     WS_SET(object, "end_s", ws_json_real(finding->end_s));
-    if (finding->location)
+    if (finding->location) {
+        WS_SET(object, "own_cost_s",
+               ws_json_real(ws_finding_shares_cost(finding) ? finding->own_cost_s : NAN));
         ws_fields_to_json(object, ws_location_fields, finding->location);
+    }
     if (finding->sources.count > 0) {
         WS_SET(object, "sources", ws_json_texts(&finding->sources));
         WS_SET(object, "merged", ws_json_texts(&finding->merged));

@@ -80,6 +80,7 @@ static void read_cost(struct ws_node node, struct ws_finding *finding)
     finding->cost_s = number_or(node, "cost_s", NAN);
     finding->cost_low_s = number_or(node, "cost_low_s", finding->cost_s);
     finding->cost_high_s = number_or(node, "cost_high_s", finding->cost_s);
+    finding->own_cost_s = number_or(node, "own_cost_s", 0);
     finding->cost_basis = text(node, "cost_basis");
     finding->caused_by = ws_node_text(ws_node_get(node, "caused_by"), NULL);
 }

@@ -4,7 +4,13 @@
 #include "base/stats.h"
 #include "fleet/census.h"
 
-enum { LEAST_USERS = 3, RUNS_BEFORE = 3, MOST_STRETCHES = 12, REFINEMENTS = 3 };
+enum {
+    LEAST_USERS = 3,
+    RUNS_BEFORE = 3,
+    MOST_STRETCHES = 12,
+    REFINEMENTS = 3,
+    MOST_BLOCKS = 1 << 14
+};
 
 /* An application is slower at this many times its earlier pace, and this share of them must be. */
 #define SLOWER 1.3
@@ -16,13 +22,24 @@ enum { LEAST_USERS = 3, RUNS_BEFORE = 3, MOST_STRETCHES = 12, REFINEMENTS = 3 };
 /* If other incidents explain this share of a stretch's jobs, the rest are their milder victims. */
 #define EXPLAINED_SHARE 0.2
 
-/* One mount's jobs that are still to be judged, in the order of their starts. */
+/* The census's jobs from one to another. */
+struct span {
+    const struct ws_census_job *first, *last;
+};
+
+/* One job, or on a mount with very many, a few that follow each other. */
+struct block {
+    struct span span;
+    double value; /* the mean logarithm of their slowdowns, less that of all blocks */
+};
+
+/* What is still to be judged of one mount, in the order of time. */
 struct series {
     struct ws_census *census;
     uint32_t mount;
-    WS_LIST(const struct ws_census_job *) jobs;
-    float *values; /* the logarithms of their slowdowns, less the mean */
+    WS_LIST(struct block) blocks;
     double deviation;
+    size_t jobs, in_last_block; /* while it is filled */
 };
 
 struct stretch {
@@ -35,9 +52,9 @@ static struct stretch best_above(const struct series *series, double bar)
 {
     struct stretch best = {0};
     struct stretch now = {0};
-    for (size_t i = 0; i < series->jobs.count; i++) {
+    for (size_t i = 0; i < series->blocks.count; i++) {
         now = now.sum > 0 ? now : (struct stretch){.from = i};
-        now.sum += series->values[i] - bar;
+        now.sum += series->blocks.items[i].value - bar;
         now.to = i + 1;
         best = now.sum > best.sum ? now : best;
     }
@@ -49,7 +66,7 @@ static struct stretch best_above(const struct series *series, double bar)
 static double errors_of(const struct series *series, struct stretch stretch)
 {
     double inside = (double)(stretch.to - stretch.from);
-    double spread = series->deviation * sqrt(inside * (1 - inside / (double)series->jobs.count));
+    double spread = series->deviation * sqrt(inside * (1 - inside / (double)series->blocks.count));
     return spread > 0 ? stretch.sum / spread : 0;
 }
 
@@ -63,7 +80,7 @@ static struct stretch clearest(const struct series *series)
         for (int round = 0; round < REFINEMENTS && errors_of(series, found) > LEAST_ERRORS / 2;
              round++) {
             double inside = (double)(found.to - found.from);
-            double outside = (double)series->jobs.count - inside;
+            double outside = (double)series->blocks.count - inside;
             found = best_above(series, (found.sum / inside - found.sum / outside) / 2);
         }
         best = errors_of(series, found) > errors_of(series, best) ? found : best;
@@ -73,31 +90,25 @@ static struct stretch clearest(const struct series *series)
 
 static void centre(struct series *series)
 {
+    double count = (double)series->blocks.count;
     double sum = 0;
     double squares = 0;
-    for (size_t i = 0; i < series->jobs.count; i++)
-        sum += series->values[i];
-    for (size_t i = 0; i < series->jobs.count; i++) {
-        series->values[i] -= (float)(sum / (double)series->jobs.count);
-        squares += (double)series->values[i] * series->values[i];
+    WS_EACH (block, series->blocks)
+        sum += block->value;
+    WS_EACH (block, series->blocks) {
+        block->value -= sum / count;
+        squares += block->value * block->value;
     }
-    series->deviation = sqrt(squares / (double)series->jobs.count);
+    series->deviation = sqrt(squares / count);
 }
 
 static void set_aside(struct series *series, struct stretch stretch)
 {
     size_t kept = stretch.from;
-    for (size_t i = stretch.to; i < series->jobs.count; i++, kept++) {
-        series->jobs.items[kept] = series->jobs.items[i];
-        series->values[kept] = series->values[i];
-    }
-    series->jobs.count = kept;
+    for (size_t i = stretch.to; i < series->blocks.count; i++)
+        series->blocks.items[kept++] = series->blocks.items[i];
+    series->blocks.count = kept;
 }
-
-/* The census's own jobs, from the first of a stretch to its last. */
-struct span {
-    const struct ws_census_job *first, *last;
-};
 
 /* The median pace of its unexplained runs before the span, or in it; NaN if there are too few. */
 static double median_pace(const struct ws_history *history, struct span span, bool before,
@@ -183,16 +194,14 @@ static void judge(const struct series *series, struct span span, bool goes_on, d
 
 static void search(struct series *series, double *scratch)
 {
-    series->values = WS_NEW(series->census->arena, float, series->jobs.count);
-    for (size_t i = 0; i < series->jobs.count; i++)
-        series->values[i] = logf(series->jobs.items[i]->slowdown);
-    int64_t latest = ws_census_job_start(series->jobs.items[series->jobs.count - 1]);
-    for (int round = 0; round < MOST_STRETCHES && series->jobs.count > 0; round++) {
+    int64_t latest = ws_census_job_start(series->blocks.items[series->blocks.count - 1].span.last);
+    for (int round = 0; round < MOST_STRETCHES && series->blocks.count > 0; round++) {
         centre(series);
         struct stretch stretch = clearest(series);
         if (errors_of(series, stretch) < LEAST_ERRORS)
             return;
-        struct span span = {series->jobs.items[stretch.from], series->jobs.items[stretch.to - 1]};
+        struct span span = {series->blocks.items[stretch.from].span.first,
+                            series->blocks.items[stretch.to - 1].span.last};
         /* The last few jobs may be quick by chance. */
         int64_t end = ws_census_job_start(span.last);
         judge(series, span, 20 * (latest - end) <= end - ws_census_job_start(span.first), scratch);
@@ -200,17 +209,29 @@ static void search(struct series *series, double *scratch)
     }
 }
 
+static void add_job(struct series *series, const struct ws_census_job *job)
+{
+    if (series->blocks.count == 0 || series->in_last_block > series->jobs / MOST_BLOCKS) {
+        *WS_PUSH(series->census->arena, &series->blocks) = (struct block){.span.first = job};
+        series->in_last_block = 0;
+    }
+    struct block *block = &series->blocks.items[series->blocks.count - 1];
+    block->span.last = job;
+    block->value += (logf(job->slowdown) - block->value) / (double)++series->in_last_block;
+}
+
 void ws_suspect_mounts(struct ws_census *census)
 {
     struct series *all = WS_NEW(census->arena, struct series, census->mounts.all.count);
     double *scratch = WS_NEW(census->arena, double, census->jobs.count);
+    for (uint32_t mount = 0; mount < census->mounts.all.count; mount++)
+        all[mount] = (struct series){.census = census, .mount = mount};
+    WS_EACH (history, census->histories)
+        all[history->runs[0]->mount].jobs += history->count;
     WS_EACH (job, census->jobs)
         if (!job->explained && job->slowdown > 0 && isfinite(job->slowdown))
-            *WS_PUSH(census->arena, &all[job->mount].jobs) = job;
-    for (uint32_t mount = 0; mount < census->mounts.all.count; mount++) {
-        all[mount].census = census;
-        all[mount].mount = mount;
-        if (all[mount].jobs.count > 0)
+            add_job(&all[job->mount], job);
+    for (uint32_t mount = 0; mount < census->mounts.all.count; mount++)
+        if (all[mount].blocks.count > 0)
             search(&all[mount], scratch);
-    }
 }

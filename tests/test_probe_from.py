@@ -155,12 +155,16 @@ def test_reads_of_blocks_never_written_are_seen_through(fio, tmp_path):
 
     if any("read_sectors" in disk for disk in result.pop("disk_util", [])):
         check()
-    latency = result["jobs"][0]["read"]["lat_ns"]
-    clat = result["jobs"][0]["read"]["clat_ns"]
-    clat["percentile"]["50.000000"] = clat["min"]
-    latency["mean"] = clat["mean"] = max(latency["mean"], 1e5)
+    # How fast a processor zeroes pages varies, so the times are set: 39 GiB/s, and then 5.
+    read = result["jobs"][0]["read"]
+    read["clat_ns"].pop("bins", None)
+    read["lat_ns"]["mean"] = read["clat_ns"]["mean"] = 300_000
+    read["clat_ns"]["percentile"]["50.000000"] = 25_000
     path.write_text(json.dumps(result))
     check()
+    read["clat_ns"]["percentile"]["50.000000"] = 200_000
+    path.write_text(json.dumps(result))
+    assert not probe("--from", path)["profiles"][0]["cache"]
 
 
 @each_fio

@@ -38,8 +38,9 @@ static double *spread_cost(const struct ws_inquiry *inquiry, const struct ws_fau
     for (size_t step = window->from; step < window->to && fault->beyond_s; step++)
         sum_s += fault->beyond_s[step];
     for (size_t step = window->from; step < window->to; step++)
-        delays_s[step] = fault->own_cost_s * (sum_s > 0 ? fault->beyond_s[step] / sum_s
-                                                        : 1 / (double)(window->to - window->from));
+        delays_s[step] = fault->own_cost_s * (fault->beyond_s && sum_s > 0
+                                                  ? fault->beyond_s[step] / sum_s
+                                                  : 1 / (double)(window->to - window->from));
     return delays_s;
 }
 

@@ -20,6 +20,21 @@ static void take_findings(struct ws_arena *arena, const struct ws_report *from, 
     }
 }
 
+/* What the input that did not give the one problem says. */
+static const char *other_side(struct ws_arena *arena, const struct ws_report *log,
+                              const struct ws_report *trace, const struct ws_finding *top,
+                              const char *io)
+{
+    if (top->merged.count > 0)
+        return "The log and the trace both show it";
+    if (!top->location)
+        return trace->blame == WS_BLAME_UNKNOWN
+                   ? "The trace shows no culprit, but cannot rule one out"
+                   : "The trace shows no rank, host or GPU at fault";
+    return log->blame == WS_BLAME_UNKNOWN ? "The log holds too little to judge the I/O"
+                                          : ws_arena_printf(arena, "%s, with no costly fault", io);
+}
+
 static void conclude(struct ws_arena *arena, const struct ws_report *log,
                      const struct ws_report *trace, struct ws_report *report)
 {
@@ -47,15 +62,8 @@ static void conclude(struct ws_arena *arena, const struct ws_report *log,
                                 ? " That is only its part of a shared delay: mend them together."
                                 : "");
     else
-        report->verdict = ws_arena_printf(
-            arena, "%s %s.", ws_headline(arena, report, top),
-            top->merged.count > 0 ? "The log and the trace both show it"
-            : !top->location      ? (trace->blame == WS_BLAME_UNKNOWN
-                                         ? "The trace shows no culprit, but cannot rule one out"
-                                         : "The trace shows no rank, host or GPU at fault")
-            : log->blame == WS_BLAME_UNKNOWN
-                ? "The log holds too little to judge the I/O"
-                : ws_arena_printf(arena, "%s, with no costly fault", io));
+        report->verdict = ws_arena_printf(arena, "%s %s.", ws_headline(arena, report, top),
+                                          other_side(arena, log, trace, top, io));
 }
 
 static void append(struct ws_arena *arena, struct ws_strings *list, const struct ws_strings *more)

@@ -60,10 +60,10 @@ static void add_blind_spots(const struct ws_reporter *reporter)
         alone += role->workers.count == 1;
         confined |= role->workers.count > 1 && ws_role_is_confined(timeline, role);
     }
-    if (timeline->workers.items[0].digest->traits.only_io)
-        *WS_PUSH(reporter->arena, spots) = WS_BLIND_TO_METADATA;
     WS_EACH (worker, timeline->workers)
         cut_off |= worker->digest->messages_cut_off;
+    if (timeline->workers.items[0].digest->traits.only_io)
+        *WS_PUSH(reporter->arena, spots) = WS_BLIND_TO_METADATA;
     if (alone > 0)
         ws_strings_add(
             reporter->arena, spots,

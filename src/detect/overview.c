@@ -209,6 +209,5 @@ void ws_reporter_overview(const struct ws_reporter *reporter)
         .part_s = {NAN, NAN, NAN},
         .bytes = {NAN, NAN},
         .files = NAN,
-        .partial = detection->ranks < timeline->world_size,
     };
 }

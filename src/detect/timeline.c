@@ -243,10 +243,10 @@ static void measure_steps(struct ws_timeline *timeline)
 {
     double *values = WS_NEW(timeline->arena, double, timeline->workers.count + timeline->steps);
     timeline->step_s = WS_NEW(timeline->arena, double, timeline->steps);
-    for (size_t step = 0; step < timeline->steps; step++)
+    for (size_t step = 0; step < timeline->steps; step++) {
         timeline->step_s[step] = job_time(timeline, step, -1, 1, values);
-    for (size_t step = 0; step < timeline->steps; step++)
         timeline->run_s += mean_length_s(timeline, step);
+    }
     for (size_t step = 0; step < timeline->steps; step++)
         values[step] = timeline->step_s[step];
     timeline->typical_step_s = ws_quantile(values, timeline->steps, 0.5);

@@ -24,8 +24,10 @@ enum { WS_REPORT_SCHEMA = 1 };
 /* The `command` of a report that joins a log's and a trace's. It has the parts of both. */
 #define WS_JOINED "whyslow"
 
-/* A blind spot that a trace mends. */
+/* A blind spot that a log's counters mend. */
 #define WS_BLIND_TO_METADATA "Opens, closes, stats and syncs: whyslow diagnose counts those."
+
+/* A blind spot that a trace mends. */
 #define WS_BLIND_TO_WAITING                                                                        \
     "The logs cannot show whether the other processes waited for a worker's I/O, or computed "     \
     "meanwhile."

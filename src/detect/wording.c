@@ -5,6 +5,7 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "detect/report.h"
+#include "model/async_save.h"
 
 /* A trace is a short piece of a long job, so a small share of it is worth acting on. */
 #define LOW_SHARE 0.01
@@ -278,12 +279,11 @@ static void suggest(const struct ws_reporter *reporter, const struct ws_fault *f
                        "with computing, or move less data.";
         suggest_diagnosis(reporter, finding);
     } else if (fault->kind == WS_IO_STALL) {
-        if (is_pytorch)
+        if (is_pytorch && fault->use == WS_USE_ROUTINE)
+            ws_finding_advise_async_save(reporter->arena, finding);
+        else if (is_pytorch)
             *WS_PUSH(reporter->arena, commands) =
-                fault->use == WS_USE_ROUTINE
-                    ? "torch.distributed.checkpoint.async_save(state, checkpoint_id=path)"
-                    : "DataLoader(dataset, num_workers=8, persistent_workers=True, "
-                      "pin_memory=True)";
+                "DataLoader(dataset, num_workers=8, persistent_workers=True, pin_memory=True)";
         *WS_PUSH(reporter->arena, commands) = "whyslow probe --quick DATA_DIRECTORY";
     } else if (fault->kind == WS_GPU_STARVED && is_pytorch) {
         *WS_PUSH(reporter->arena, commands) =

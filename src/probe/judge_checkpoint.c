@@ -1,6 +1,7 @@
 /* How long a checkpoint stalls the job, and a restore takes. */
 #include <math.h>
 
+#include "model/async_save.h"
 #include "probe/judge.h"
 
 /* A measured size within this share of the wanted one needs no extrapolation. */
@@ -30,8 +31,7 @@ static void report_stall(struct ws_judge *judge, const struct ws_profile *profil
                      : "");
     if (hosts_may_do)
         ws_judge_suggest(judge, finding, "--profile checkpoint --hosts @HOSTFILE");
-    *WS_PUSH(judge->arena, &finding->commands) =
-        "torch.distributed.checkpoint.async_save(state, checkpoint_id=path)";
+    ws_finding_advise_async_save(judge->arena, finding);
     finding->cost_s = finding->cost_high_s = stall_s;
     finding->cost_low_s = best_s;
     finding->cost_basis = "The stall at each checkpoint.";

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/mask.h"
 #include "base/text.h"
 #include "knowledge/database.h"
 
@@ -76,8 +77,9 @@ static enum ws_status collect(struct ws_index *index, struct ws_arena *arena, sq
                               struct ws_passages *out, struct ws_error *err)
 {
     int result;
-    while ((result = sqlite3_step(select)) == SQLITE_ROW)
-        *WS_PUSH(arena, out) = (struct ws_passage){
+    while ((result = sqlite3_step(select)) == SQLITE_ROW) {
+        struct ws_passage *passage = WS_PUSH(arena, out);
+        *passage = (struct ws_passage){
             .id = ws_arena_printf(arena, "%s%s", index->prefix, ws_database_text(arena, select, 0)),
             .title = ws_database_text(arena, select, 1),
             .source = ws_database_text(arena, select, 2),
@@ -90,6 +92,12 @@ static enum ws_status collect(struct ws_index *index, struct ws_arena *arena, sq
                                                                          : WS_PASSAGE_DOCUMENT,
             .score = sqlite3_column_double(select, 8),
         };
+        /* The index may come from a release that kept secrets. */
+        if (passage->kind == WS_PASSAGE_REPORT) {
+            passage->title = ws_mask_secrets(arena, passage->title);
+            passage->body = ws_mask_secrets(arena, passage->body);
+        }
+    }
     return ws_database_finish(index, select, result, err);
 }
 

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/mask.h"
 #include "base/memory.h"
 
 /* Later times would overflow when a duration is added, or another is subtracted. */
@@ -26,7 +27,8 @@ uint32_t ws_trace_name(struct ws_trace *trace, const char *text, size_t length)
     if (known)
         return *known;
     remember(trace, &trace->name_numbers, key, trace->names.count);
-    *WS_PUSH(&trace->arena, &trace->names) = ws_arena_strndup(&trace->arena, text, length);
+    *WS_PUSH(&trace->arena, &trace->names) =
+        ws_mask_secrets(&trace->arena, ws_arena_strndup(&trace->arena, text, length));
     return (uint32_t)trace->names.count - 1;
 }
 

@@ -90,7 +90,8 @@ struct ws_trace {
 /* An empty trace. `format` must outlive it. */
 struct ws_trace ws_trace_start(const char *format);
 
-/* The number of a name, which is copied the first time. It need not end in a NUL. */
+/* The number of a name, which is copied the first time, with any secret masked. It need not end in
+ * a NUL. */
 uint32_t ws_trace_name(struct ws_trace *trace, const char *text, size_t length);
 
 /* The number of a track. Past WS_MOST_TRACKS, all share the last. */

@@ -1,6 +1,9 @@
 /* One description serves both directions. A change to it needs a new version in state.c. */
 #include "watch/tape.h"
 
+#include "base/mask.h"
+#include "read/json/mask.h"
+#include "render/json.h"
 #include "watch/list.h"
 
 struct tape {
@@ -67,6 +70,33 @@ static void text(struct tape *tape, char **value)
     bytes(tape, *value, length);
 }
 
+/* A state file may come from a release that kept secrets. */
+static void command_line(struct tape *tape, char **value)
+{
+    text(tape, value);
+    struct ws_arena arena = {0};
+    const char *masked = tape->out ? *value : ws_mask_secrets(&arena, *value);
+    if (masked != *value) {
+        free(*value);
+        *value = ws_heap_text(masked);
+    }
+    ws_arena_free(&arena);
+}
+
+static void json_line(struct tape *tape, char **value)
+{
+    text(tape, value);
+    json_t *document = tape->out ? NULL : json_loads(*value, 0, NULL);
+    if (ws_json_mask_secrets(document)) {
+        struct ws_buf line = {0};
+        ws_json_write_line(&line, json_incref(document));
+        free(*value);
+        *value = ws_heap_text(ws_buf_text(&line));
+        ws_buf_free(&line);
+    }
+    json_decref(document);
+}
+
 static void sample(struct tape *tape, struct ws_sample *sample)
 {
     FIELD(sample->start_s);
@@ -97,7 +127,7 @@ static void problem(struct tape *tape, struct ws_problem *problem)
     text(tape, &problem->id);
     flag(tape, &is_open);
     if (is_open)
-        text(tape, &problem->finding);
+        json_line(tape, &problem->finding);
     FIELD(problem->told);
     FIELD(problem->since_s);
     FIELD(problem->seen_s);
@@ -109,7 +139,7 @@ static void problem(struct tape *tape, struct ws_problem *problem)
 
 static void job(struct tape *tape, struct ws_followed *job)
 {
-    text(tape, &job->exe);
+    command_line(tape, &job->exe);
     FIELD(job->is);
     FIELD(job->key);
     FIELD(job->last_s);
@@ -176,7 +206,7 @@ static void whole(struct tape *tape, struct ws_watch *watch)
     LIST(watch->events);
     WS_EACH (event, watch->events) {
         FIELD(event->sequence);
-        text(tape, &event->line);
+        json_line(tape, &event->line);
     }
 }
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/mask.h"
 #include "read/darshan/bytes.h"
 
 enum {
@@ -160,7 +161,7 @@ static void split_command_and_mounts(struct ws_arena *arena, char *text,
             mounts.items[at] = mounts.items[at - 1];
         mounts.items[at] = mount;
     }
-    header->exe = text;
+    header->exe = ws_mask_secrets(arena, text);
     header->mounts = mounts.items;
     header->mount_count = mounts.count;
 }

@@ -11,6 +11,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/mask.h"
 #include "base/progress.h"
 #include "base/unpack.h"
 #include "read/darshan/schema.h"
@@ -38,7 +39,7 @@ struct ws_log_header {
     bool known;         /* nprocs and the times were found */
     const char *format; /* "3.41" */
     enum ws_packing packing;
-    const char *exe;
+    const char *exe; /* with its secrets masked */
     int64_t uid;
     int64_t jobid;
     int64_t nprocs;
@@ -167,6 +168,15 @@ struct ws_sink {
      * is the one whose data is now incomplete, or WS_MODULE_COUNT for none in particular. */
     void (*warning)(void *context, enum ws_module module, const char *message);
 };
+
+/* For readers: calls the sink's `name`, which must be set, with any secret in the name masked. */
+static inline void ws_sink_give_name(const struct ws_sink *sink, uint64_t id, const char *name,
+                                     const struct ws_log_mount *mount)
+{
+    struct ws_arena arena = {0};
+    sink->name(sink->context, id, ws_mask_secrets(&arena, name), mount);
+    ws_arena_free(&arena);
+}
 
 struct ws_read_options {
     unsigned threads; /* 0: as many as help */

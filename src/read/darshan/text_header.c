@@ -1,6 +1,7 @@
 /* The "# key: value" lines that open every form of the text. */
 #include <string.h>
 
+#include "base/mask.h"
 #include "base/text.h"
 #include "read/darshan/text_reader.h"
 #include "read/darshan/text_scan.h"
@@ -10,7 +11,7 @@ enum { MOST_HEADER_BYTES = 256 << 10 };
 
 static bool read_format(struct ws_parser_job *job, const char *value)
 {
-    job->header.format = ws_arena_strdup(&job->arena, value);
+    job->header.format = ws_mask_secrets(&job->arena, ws_arena_strdup(&job->arena, value));
     return true;
 }
 
@@ -272,7 +273,7 @@ void ws_parser_give_name(const struct ws_parser_reader *reader, uint64_t id, con
     bool has_mount = *mount && strcmp(mount, "UNKNOWN") != 0;
     if (has_mount)
         given.type = whole_type(&reader->job, &given);
-    reader->sink->name(reader->sink->context, id, name, has_mount ? &given : NULL);
+    ws_sink_give_name(reader->sink, id, name, has_mount ? &given : NULL);
 }
 
 void ws_parser_job_free(struct ws_parser_job *job)

@@ -40,7 +40,7 @@ size_t ws_decode_name(struct ws_decoder *decoder, const unsigned char *data, siz
         copy[length] = '\0';
     }
     if (decoder->sink->name)
-        decoder->sink->name(decoder->sink->context, field(decoder, data, 0).u, name, NULL);
+        ws_sink_give_name(decoder->sink, field(decoder, data, 0).u, name, NULL);
     return total;
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/units.h"
 #include "read/json/document.h"
+#include "read/json/mask.h"
 #include "read/json/node.h"
 
 /* Each may hold three histograms of 19 KB. */
@@ -230,6 +231,7 @@ enum ws_status ws_fio_parse(struct ws_arena *arena, const char *text, struct ws_
     json_t *document;
     if (last_document(arena, text, &document, &out->messages, err) != WS_OK)
         return err->status;
+    ws_json_mask_secrets(document);
     struct ws_json_walk walk = {.arena = arena, .err = err};
     read_run(ws_json_walk_start(&walk, document), out);
     json_decref(document);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/mask.h"
 #include "base/text.h"
 #include "read/fio/output.h"
 
@@ -36,7 +37,7 @@ void ws_fio_add_messages(struct ws_arena *arena, const char *text, size_t length
         char line[LONGEST_MESSAGE + 1] = "";
         memcpy(line, text + at, size < LONGEST_MESSAGE ? size : LONGEST_MESSAGE);
         if (!is_routine(line))
-            ws_strings_add(arena, messages, "%s", line);
+            ws_strings_add(arena, messages, "%s", ws_mask_secrets(arena, line));
         at += size + 1;
     }
 }

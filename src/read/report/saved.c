@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "read/json/document.h"
 #include "read/json/fields.h"
+#include "read/json/mask.h"
 #include "read/report/findings.h"
 #include "read/report/reasoning.h"
 
@@ -134,6 +135,7 @@ enum ws_status ws_saved_read(struct ws_arena *arena, struct ws_stream *stream,
     json_t *document;
     if (ws_document_read(stream, &document, err) != WS_OK)
         return err->status;
+    ws_json_mask_secrets(document);
     struct ws_json_walk walk = {.arena = arena, .err = err};
     struct ws_node root = ws_json_walk_start(&walk, document);
     struct ws_reports reports = {0};

@@ -1,0 +1,375 @@
+/* One pass over the names in a text. A name is a run of letters, digits and "_-.". Each rule looks
+ * at one name and what follows it. Darshan joins arguments with spaces, so the quotes that a shell
+ * took away are not there to show where a value ends. */
+#include "base/mask.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/buf.h"
+#include "base/secret.h"
+#include "base/text.h"
+
+#define SPACES " \t\r\n"
+
+/* A value is judged by this much of it, which keeps the time linear. */
+enum { MAX_JUDGED = 512 };
+
+struct span {
+    const char *start, *end; /* NULL for none */
+};
+
+/* Programs that take a password without naming it. */
+static const struct program {
+    const char *names;
+    const char *options;
+    char after;    /* the password follows this in the value, as in user:password; or 0 */
+    bool attached; /* only as -pPASSWORD, since -p alone prompts for it */
+} programs[] = {
+    {"curl", "-u -U --user --proxy-user", .after = ':'},
+    {"mysql mysqldump mysqladmin mysqlimport mariadb mariadb-dump 7z 7za", "-p", .attached = true},
+    {"sshpass login mongo mongosh mongodump mongorestore mongoimport mongoexport", .options = "-p"},
+    {"ipmitool sqlcmd bcp zip unzip mosquitto_pub mosquitto_sub", .options = "-P"},
+    {"redis-cli valkey-cli", .options = "-a"},
+    {"ldapsearch ldapmodify ldapadd", .options = "-w"},
+    {"openssl", .options = "-k -K -passin -passout"},
+    {"smbclient", "-U --user", .after = '%'},
+    {"lftp", "-u", .after = ','},
+};
+
+struct scan {
+    const char *text;
+    const char *name, *end;        /* the name at hand */
+    const struct program *program; /* the latest that was named */
+    bool in_path;                  /* the word so far has a slash, and no query */
+};
+
+static bool is_name_byte(char byte)
+{
+    return (unsigned)((byte | 0x20) - 'a') < 26 || (unsigned)(byte - '0') < 10 || byte == '_' ||
+           byte == '-' || byte == '.';
+}
+
+static bool is_one_of(char byte, const char *bytes)
+{
+    return byte && strchr(bytes, byte);
+}
+
+static char byte_before(const struct scan *scan)
+{
+    return scan->name > scan->text ? scan->name[-1] : (char)' ';
+}
+
+static bool is_option(const struct scan *scan)
+{
+    return *scan->name == '-' && is_one_of(byte_before(scan), SPACES "\"'=,[");
+}
+
+static bool name_is(const struct scan *scan, const char *names)
+{
+    char name[16] = "";
+    size_t length = (size_t)(scan->end - scan->name);
+    return length < sizeof name && ws_has_word(names, memcpy(name, scan->name, length));
+}
+
+/* The length of a quote, which JSON within JSON escapes; or 0. */
+static size_t quote_at(const char *text)
+{
+    size_t slashes = 0;
+    while (slashes < 3 && text[slashes] == '\\')
+        slashes++;
+    return is_one_of(text[slashes], "\"'") ? slashes + 1 : 0;
+}
+
+/* A value ends at its closing quote if it has one, or else at one of `stops`. */
+static struct span value_at(const char *text, const char *stops, size_t max)
+{
+    size_t quote = quote_at(text);
+    const char *start = text + quote, *end = start;
+    for (; *end && (size_t)(end - start) < max; end++) {
+        if (quote ? strncmp(end, text, quote) == 0 : strchr(stops, *end) != NULL)
+            break;
+        end += quote == 1 && *end == '\\' && end[1];
+    }
+    return (struct span){start, end};
+}
+
+static struct span secret_at(const char *text, const char *stops, enum ws_secrecy secrecy)
+{
+    struct span value = value_at(text, stops, MAX_JUDGED);
+    if (ws_starts_with(value.start + ws_starts_with(value.start, "[["), WS_MASK) ||
+        !ws_value_is_secret(secrecy, value.start, (size_t)(value.end - value.start)))
+        return (struct span){0};
+    value = value_at(text, stops, SIZE_MAX);
+    while (secrecy == WS_SECRET_PHRASE && value.end[0] == ' ' && value.end[1] &&
+           value.end[1] != '-')
+        value.end += 1 + strcspn(value.end + 1, SPACES);
+    return value;
+}
+
+static bool is_next_option(const char *text)
+{
+    size_t length = strspn(text, "-_abcdefghijklmnopqrstuvwxyz");
+    return *text == '-' && (text[1] == '-' || !text[1] || !text[2] || text[2] == ' ' ||
+                            !text[length] || text[length] == ' ' || text[length] == '=');
+}
+
+/* The length of "Bearer " and its like, or 0. */
+static size_t scheme_at(const char *text)
+{
+    static const char *const schemes[] = {"Bearer ", "Basic ", "Token ", "ApiKey ", "Negotiate "};
+    for (size_t i = 0; i < WS_COUNT(schemes); i++)
+        if (strncasecmp(text, schemes[i], strlen(schemes[i])) == 0)
+            return strlen(schemes[i]);
+    return 0;
+}
+
+/* How a value is joined to the name before it. */
+struct binding {
+    const char *value; /* NULL if none is */
+    const char *stops;
+    enum ws_secrecy max; /* a form that prose, paths or code have too needs more evidence */
+};
+
+static struct binding bind_equals(const struct scan *scan)
+{
+    const char *value = scan->end + 1;
+    char before = byte_before(scan);
+    if (before == '?' || before == '&')
+        return (struct binding){value, SPACES "&\"'", WS_SECRET_ALWAYS};
+    if (scan->in_path && before != ';')
+        return (struct binding){value, SPACES "/,", WS_SECRET_ALWAYS};
+    const char *stops = before == ';'    ? SPACES ";"
+                        : before == ','  ? SPACES ","
+                        : before == '"'  ? SPACES "\""
+                        : before == '\'' ? SPACES "'"
+                                         : SPACES;
+    return (struct binding){value, stops, WS_SECRET_PHRASE};
+}
+
+static struct binding bind(const struct scan *scan)
+{
+    const char *at = scan->end;
+    if (*at == '=')
+        return bind_equals(scan);
+    size_t quote = quote_at(at);
+    at += quote;
+    at += quote && *at == ']';
+    at += *at == ' ' && is_one_of(at[1], ":=");
+    const char *value = *at ? at + 1 + strspn(at + 1, " ") : at;
+    if (*at == ':' && at[1] != ':' && !ws_starts_with(at, "://")) {
+        bool is_member = quote || is_one_of(byte_before(scan), "{,");
+        bool is_header = at[1] == ' ' || isupper((unsigned char)*scan->name);
+        return (struct binding){value, is_member ? SPACES ",}" : SPACES "\"'",
+                                is_member || is_header ? WS_SECRET_ALWAYS : WS_SECRET_IF_MIXED};
+    }
+    if (quote_at(value) && (*at == '=' || (*at == ',' && is_option(scan))))
+        return (struct binding){value, SPACES, WS_SECRET_ALWAYS};
+    if (quote || !is_one_of(*at, " \t") || is_next_option(value))
+        return (struct binding){0};
+    if (is_option(scan))
+        return (struct binding){value, SPACES, WS_SECRET_PHRASE};
+    /* As in "aws configure set aws_secret_access_key X". */
+    bool is_setting = byte_before(scan) == ' ' &&
+                      memchr(scan->name, '_', (size_t)(scan->end - scan->name)) != NULL;
+    return (struct binding){is_setting ? value : NULL, SPACES, WS_SECRET_IF_MIXED};
+}
+
+/* --token X, TOKEN=X, "token": "X", X-Api-Key: X, ?sig=X */
+static struct span named_value(const struct scan *scan)
+{
+    struct binding binding = bind(scan);
+    enum ws_secrecy secrecy =
+        binding.value ? ws_name_secrecy(scan->name, (size_t)(scan->end - scan->name)) : 0;
+    if (!secrecy)
+        return (struct span){0};
+    const char *value = binding.value;
+    if (secrecy < WS_SECRET_ALWAYS && *value == '{')
+        return (struct span){0}; /* its members have names of their own */
+    if (*value == '[' && quote_at(value + 1))
+        return (struct span){value + 1, value + strcspn(value, "]")};
+    bool in_query = is_one_of(byte_before(scan), "?&");
+    if (in_query && secrecy < WS_SECRET_USUALLY)
+        secrecy = WS_SECRET_USUALLY;
+    /* Folders such as key=2024a/ partition a data set. */
+    else if (!is_option(scan) &&
+             (secrecy == WS_SECRET_IF_MIXED || (secrecy == WS_SECRET_USUALLY && scan->in_path)))
+        secrecy--;
+    struct span secret = secret_at(value + scheme_at(value), binding.stops,
+                                   secrecy < binding.max ? secrecy : binding.max);
+    while (secret.start && name_is(scan, "Cookie cookie --cookie") && secret.end[-1] == ';' &&
+           *secret.end == ' ' && secret.end[1] != '-')
+        secret.end += 1 + strcspn(secret.end + 1, SPACES "\"'");
+    return secret;
+}
+
+/* user:password@host, from `user` on. A password that was not encoded may hold "/" or "@". */
+static struct span login_at(const char *user, bool has_scheme)
+{
+    const char *end = value_at(user, SPACES "\"", MAX_JUDGED).end;
+    const char *colon = user;
+    while (colon < end && !strchr(":/@[", *colon))
+        colon++;
+    if (*colon == '@' && has_scheme && !memchr(colon, ':', (size_t)(end - colon)))
+        return secret_at(user, "@", WS_SECRET_IF_RANDOM);
+    /* The user may be a mail address. */
+    if (*colon == '@')
+        while (colon < end && !strchr(":/", *colon))
+            colon++;
+    if (*colon != ':' || colon >= end)
+        return (struct span){0};
+    const char *password = colon + 1;
+    size_t digits = strspn(password, "0123456789");
+    if (digits && (password + digits == end || is_one_of(password[digits], "/?,;'")))
+        return secret_at(user, "@:",
+                         has_scheme && memchr(user, '@', (size_t)(colon - user))
+                             ? WS_SECRET_IF_RANDOM
+                             : WS_SECRET_NEVER);
+    const char *at = memchr(password, '@', (size_t)(end - password));
+    for (const char *next = at; next && next < end && !strchr("/?,", *next); next++)
+        at = *next == '@' ? next : at;
+    if (!at) {
+        bool is_cut = has_scheme && !*end && !memchr(password, '/', (size_t)(end - password));
+        at = is_cut ? end : NULL;
+    } else if (!has_scheme && (*password == '/' || strcspn(at, ".:(") >= (size_t)(end - at))) {
+        at = NULL;
+    }
+    bool is_secret = at && !ws_starts_with(at, "@sha256:") && !ws_starts_with(password, WS_MASK) &&
+                     ws_value_is_secret(WS_SECRET_ALWAYS, password, (size_t)(at - password));
+    return is_secret ? (struct span){password, at} : (struct span){0};
+}
+
+static struct span url_login(const struct scan *scan)
+{
+    if (ws_starts_with(scan->end, "://")) {
+        struct span login = login_at(scan->end + 3, true);
+        /* docker://ubuntu:jammy is not a login that was cut off. */
+        bool is_image = login.end && !*login.end && name_is(scan, "docker library oras shub");
+        return is_image ? (struct span){0} : login;
+    }
+    return *scan->end == ':' && scan->end[1] != ':' && scan->name > scan->text &&
+                   is_one_of(byte_before(scan), " =")
+               ? login_at(scan->name, false)
+               : (struct span){0};
+}
+
+/* curl -u user:X, mysql -pX */
+static struct span program_option(const struct scan *scan)
+{
+    const struct program *program = scan->program;
+    if (!program || !is_option(scan))
+        return (struct span){0};
+    const char *value = NULL;
+    if (name_is(scan, program->options) && is_one_of(*scan->end, " ="))
+        value = program->attached || is_next_option(scan->end + 1) ? NULL : scan->end + 1;
+    else if (scan->name[1] && ws_has_word(program->options, (char[]){'-', scan->name[1], '\0'}))
+        value = scan->name + 2;
+    /* Letters in a cluster, as in curl -sSu. */
+    else if (program->after && scan->name[1] != '-' && *scan->end == ' ' &&
+             ws_has_word(program->options, (char[]){'-', scan->end[-1], '\0'}))
+        value = scan->end + 1;
+    if (!value || !program->after)
+        return value ? secret_at(value, SPACES, WS_SECRET_ALWAYS) : (struct span){0};
+    struct span login = value_at(value, SPACES, MAX_JUDGED);
+    const char *mark = memchr(login.start, program->after, (size_t)(login.end - login.start));
+    /* With no password, the user is a token. */
+    if (mark && mark + 1 == login.end)
+        return secret_at(login.start, ":", WS_SECRET_IF_RANDOM);
+    return mark && !ws_starts_with(mark + 1, WS_MASK) ? (struct span){mark + 1, login.end}
+                                                      : (struct span){0};
+}
+
+/* What follows a fixed phrase. */
+static struct span after_phrase(const struct scan *scan)
+{
+    static const struct {
+        const char *phrase, *stops;
+        enum ws_secrecy secrecy;
+    } rows[] = {
+        {"Bearer ", SPACES "\"'\\", WS_SECRET_IF_MIXED},
+        {"bearer ", SPACES "\"'\\", WS_SECRET_IF_MIXED},
+        {"login ", SPACES, WS_SECRET_IF_RANDOM},
+        {"--relogin ", SPACES, WS_SECRET_IF_RANDOM},
+        {"hooks.slack.com/services/", SPACES "\"'", WS_SECRET_ALWAYS},
+        {"discord.com/api/webhooks/", SPACES "\"'", WS_SECRET_ALWAYS},
+    };
+    for (size_t i = 0; i < WS_COUNT(rows); i++) {
+        if (*scan->name != *rows[i].phrase || !ws_starts_with(scan->name, rows[i].phrase))
+            continue;
+        const char *value = scan->name + strlen(rows[i].phrase);
+        return is_next_option(value) ? (struct span){0}
+                                     : secret_at(value, rows[i].stops, rows[i].secrecy);
+    }
+    if (*scan->name != 'P' || !ws_starts_with(scan->name, "PRIVATE KEY-----"))
+        return (struct span){0};
+    const char *key = scan->name + strlen("PRIVATE KEY-----");
+    const char *end = key + strcspn(key, "-");
+    return end - key > 20 ? (struct span){key, end} : (struct span){0};
+}
+
+/* A well-known token, at the start of the name or of a part of it. */
+static struct span known_token(const struct scan *scan)
+{
+    for (const char *at = scan->name; at + 4 < scan->end; at++) {
+        size_t length = ws_known_token_length(at);
+        if (length > 0)
+            return (struct span){at, at + length};
+        while (at < scan->end && *at != '_' && *at != '-' && *at != '.')
+            at++;
+    }
+    return (struct span){0};
+}
+
+static void note_program(struct scan *scan)
+{
+    if (*scan->end != ' ' || *scan->name == '-' || !is_one_of(byte_before(scan), " /\"';(|&"))
+        return;
+    /* The options of the command that sshpass runs are not its own. */
+    if (name_is(scan, "ssh scp sftp rsync mkdir cp srun python python3"))
+        scan->program = NULL;
+    for (size_t i = 0; i < WS_COUNT(programs); i++)
+        if (name_is(scan, programs[i].names))
+            scan->program = &programs[i];
+}
+
+static struct span find_secret(struct scan *scan)
+{
+    struct span secret = known_token(scan);
+    if (!secret.start)
+        secret = after_phrase(scan);
+    /* Most names are parts of a path. */
+    if (secret.start || *scan->end == '/' || (!*scan->end && !scan->program))
+        return secret;
+    note_program(scan);
+    secret = program_option(scan);
+    secret = secret.start ? secret : named_value(scan);
+    return secret.start ? secret : url_login(scan);
+}
+
+const char *ws_mask_secrets(struct ws_arena *arena, const char *text)
+{
+    struct scan scan = {.text = text};
+    struct ws_buf out = {0};
+    const char *copied = text;
+    for (const char *at = text; *at;) {
+        if (!is_name_byte(*at)) {
+            scan.in_path = *at == '/' || (scan.in_path && *at != ' ' && *at != '?');
+            at++;
+            continue;
+        }
+        for (scan.name = at; is_name_byte(*at);)
+            at++;
+        scan.end = at;
+        struct span secret = find_secret(&scan);
+        if (secret.start == secret.end)
+            continue;
+        ws_buf_append(&out, copied, (size_t)(secret.start - copied));
+        ws_buf_puts(&out, WS_MASK);
+        at = copied = secret.end;
+    }
+    if (copied == text)
+        return text;
+    ws_buf_puts(&out, copied);
+    return ws_buf_finish(&out, arena);
+}

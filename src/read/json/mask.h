@@ -1,0 +1,11 @@
+/* Taking secrets out of a JSON document that was read. */
+#ifndef WS_READ_JSON_MASK_H
+#define WS_READ_JSON_MASK_H
+
+#include <jansson.h>
+#include <stdbool.h>
+
+/* Applies ws_mask_secrets to every string in `value`, which may be NULL. True if any changed. */
+bool ws_json_mask_secrets(json_t *value);
+
+#endif

@@ -39,7 +39,7 @@ def unpacked(public, name):
 @pytest.mark.parametrize(("second_start", "runtime", "io"), [(0, 10, 8), (20.5, 30.5, 16)])
 def test_processes_share_one_clock(diagnose, tmp_path, second_start, runtime, io):
     process(tmp_path, "parent")
-    process(tmp_path, "child", second_start)
+    process(tmp_path, "child", second_start, exe="./post-process")
     report = diagnose(tmp_path)
     job = report["job"]
     assert (job["nprocs"], job["bytes_written"], report["other_jobs"]) == (2, 32 * MIB, [])

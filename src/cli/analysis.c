@@ -47,8 +47,7 @@ static enum ws_status diagnose_jobs(struct ws_analysis *analysis, struct ws_aren
                                     struct ws_inputs *inputs, const struct ws_progress *progress,
                                     struct ws_reports *reports, struct ws_error *err)
 {
-    struct ws_job_groups whole = ws_inputs_group(arena, inputs);
-    struct ws_job_groups jobs = ws_reruns_part(arena, &whole, &analysis->traced);
+    struct ws_job_groups jobs = ws_inputs_group(arena, inputs);
     struct ws_read_options options = {.threads = analysis->call->threads,
                                       .progress = jobs.count == 1 ? progress : NULL};
     for (size_t i = 0; i < jobs.count; i++) {

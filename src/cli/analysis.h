@@ -7,7 +7,6 @@
 #include "join/storage.h"
 #include "knowledge/knowledge.h"
 #include "model/report.h"
-#include "read/job/reruns.h"
 
 struct ws_analysis {
     const struct ws_invocation *call;
@@ -15,7 +14,6 @@ struct ws_analysis {
     struct ws_model_settings model;  /* the config's, overridden by the options */
     struct ws_client *client;        /* NULL unless a chat or an embedding model is named */
     struct ws_yardsticks yardsticks; /* the probes on offer, beside the config's */
-    struct ws_stints traced;         /* when the runs whose traces are at hand ran */
     bool has_model;                  /* a chat model is named */
     bool reviews;   /* ws_analysis_run reasons with it; a command may turn that off */
     bool all_facts; /* keep the facts of every file, rank and server */

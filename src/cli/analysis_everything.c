@@ -1,6 +1,5 @@
 /* From whatever the user has to a report for each job. */
 #include <errno.h>
-#include <math.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -158,15 +157,6 @@ static void point_at_archive(struct ws_arena *arena, struct ws_report *report)
                                     *command, ws_text_shell_word(arena, archive));
 }
 
-/* A trace's start is kept in whole seconds, so this is the time that it surely covers. */
-static struct ws_stint stint_of(const struct ws_job_summary *traced)
-{
-    double start_s = (double)traced->start_time;
-    double middle_s = start_s + (1 + traced->runtime_s) / 2;
-    return (struct ws_stint){fmin(start_s + 1, middle_s),
-                             fmax(start_s + traced->runtime_s, middle_s)};
-}
-
 static enum ws_status take_traces(struct gathering *gathering, struct ws_error *err)
 {
     struct ws_traces traces = {.files = gathering->contents.of[WS_CONTENT_TRACE]};
@@ -174,11 +164,8 @@ static enum ws_status take_traces(struct gathering *gathering, struct ws_error *
     if (traces.files.count > 0 &&
         ws_traces_analyse(gathering->analysis, gathering->arena, &traces, &reports, err) != WS_OK)
         return err->status;
-    WS_EACH (report, reports) {
+    WS_EACH (report, reports)
         point_at_archive(gathering->arena, report);
-        if (report->job.start_time > 0)
-            *WS_PUSH(gathering->arena, &gathering->analysis->traced) = stint_of(&report->job);
-    }
     keep(gathering, &reports);
     return WS_OK;
 }
@@ -228,7 +215,6 @@ static enum ws_status gather(struct gathering *gathering, struct ws_error *err)
         status = go_on(gathering, take_traces(gathering, err), err);
     if (status == WS_OK)
         status = go_on(gathering, take_logs(gathering, err), err);
-    gathering->analysis->traced = (struct ws_stints){0};
     WS_EACH (file, contents->of[WS_CONTENT_REPORT])
         if (status == WS_OK)
             status = go_on(gathering, take_saved(gathering, file, err), err);

@@ -3,18 +3,17 @@
 #define WS_READ_JOB_GROUP_H
 
 #include "base/arena.h"
-#include "read/job/inputs.h"
+#include "read/job/copies.h"
 
 struct ws_log_record;
 
 /* Without a scheduler the job id is a process id, which is soon used again. */
 #define WS_LONGEST_GAP_S 3600.0
-/* Ranks read their own clocks when they start. */
-#define WS_LARGEST_SKEW_S 10.0
 
 /* The logs of one job, in the order in which to read them. */
 struct ws_job_logs {
     struct ws_input_list logs;
+    const struct ws_input *doubtful_child; /* NULL, or a long process that may be unrelated */
 
     /* NULL, or what to take in place of each record; NULL from it leaves the record out. Heatmaps
      * and traces are then left out too. */
@@ -27,15 +26,11 @@ struct ws_job_groups {
     size_t count, capacity;
 };
 
-/* Tells apart runs that started in one second. A copy has the same key; so, where Darshan timed an
- * MPI program to the nanosecond, has one that was cut off or converted. */
-uint64_t ws_input_run_key(const struct ws_input *input);
-
 /* One job is any of:
  * - the log of one MPI program, as binary, or as parser text with its DXT text;
- * - the one-process logs that share a user and job id, and ran near each other in time;
+ * - the one-process logs of one run (reruns.h), with those of its children (children.h);
  * - the latest snapshot of each rank of a running program, unless its finished log is there.
- * It sorts the inputs, and adds a warning to them if it leaves some out. */
+ * A warning is added to the inputs if some logs are left out as copies. */
 struct ws_job_groups ws_inputs_group(struct ws_arena *arena, struct ws_inputs *inputs);
 
 #endif

@@ -1,6 +1,8 @@
 #include "read/job/inputs.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -14,6 +16,8 @@
  */
 enum { DIGESTED = 16 << 10 };
 
+enum { SMALLEST_HEADER = 360 }; /* of a binary log */
+
 enum { MOST_KEPT = 4 << 20 }; /* bytes of small logs, in one survey */
 
 struct survey {
@@ -24,6 +28,8 @@ struct survey {
     bool saw_trace;
     bool saw_records;
     bool saw_summary;
+    uint64_t trace_id;
+    uint64_t region_sizes; /* a digest of them */
     size_t kept_size;
     size_t foreign_count;
     const char *first_foreign;
@@ -49,6 +55,11 @@ static bool on_header(void *context, const struct ws_log_header *header)
     input->start_fraction_s = fmin(fmax((double)header->start_ns / 1e9, 0), 1);
     input->runtime_s = header->runtime_s > 0 && header->runtime_s < 1e9 ? header->runtime_s : 0;
     input->is_snapshot = header->known && header->end_s == 0;
+    input->blur_s = strcmp(header->format, "3.41") < 0 ? 2 : header->is_text;
+    const char *parent = strstr(header->metadata, "fork_parent=");
+    for (size_t i = 0; i < WS_MODULE_COUNT; i++)
+        survey->region_sizes = survey->region_sizes * 31 + header->modules[i].stored_size;
+    input->parent = parent ? strtoll(strchr(parent, '=') + 1, NULL, 10) : 0;
     return input->is_text || input->is_snapshot;
 }
 
@@ -59,20 +70,37 @@ static void on_record(void *context, const struct ws_log_record *record)
     const struct ws_schema *schema = ws_schema_of(record->module);
     survey->saw_summary |= record->is_total;
     survey->saw_records |= !record->is_total;
-    if (record->is_total || !input->is_snapshot)
+    if (record->is_total || (!input->is_snapshot && input->opening))
+        return;
+    double latest_s = 0;
+    for (size_t i = schema->integer_count; i < schema->field_count; i++)
+        if (record->values[i].f > latest_s && record->values[i].f < 1e9 &&
+            ws_ends_with(schema->fields[i], "_TIMESTAMP"))
+            latest_s = record->values[i].f;
+    if (latest_s > 0 && !input->opening)
+        input->opening =
+            record->id ^ ws_hash(record->values, schema->field_count * sizeof *record->values);
+    if (!input->is_snapshot)
         return;
     if (record->rank > input->rank)
         input->rank = record->rank;
-    for (size_t i = schema->integer_count; i < schema->field_count; i++)
-        if (record->values[i].f > input->latest_s && record->values[i].f < 1e9 &&
-            ws_ends_with(schema->fields[i], "_TIMESTAMP"))
-            input->latest_s = record->values[i].f;
+    input->latest_s = fmax(input->latest_s, latest_s);
 }
 
 static void on_trace(void *context, const struct ws_log_trace *trace)
 {
-    (void)trace;
-    ((struct survey *)context)->saw_trace = true;
+    struct survey *survey = context;
+    survey->saw_trace = true;
+    survey->trace_id = trace->id;
+}
+
+static void on_segments(void *context, bool written, const struct ws_log_segment *segments,
+                        size_t count)
+{
+    (void)written;
+    struct survey *survey = context;
+    if (count > 0 && !survey->input->opening)
+        survey->input->opening = survey->trace_id ^ ws_hash(segments, sizeof *segments);
 }
 
 static void on_summary(void *context, const struct ws_log_summary *summary)
@@ -90,6 +118,7 @@ static enum ws_status describe(struct survey *survey, struct ws_stream *stream,
                            .header = on_header,
                            .record = on_record,
                            .trace = on_trace,
+                           .segments = on_segments,
                            .summary = on_summary};
     struct ws_read_options options = {.threads = 1};
     size_t size;
@@ -97,10 +126,15 @@ static enum ws_status describe(struct survey *survey, struct ws_stream *stream,
     input->digest = ws_hash(head, size < DIGESTED ? size : DIGESTED);
     input->length = size < WS_STREAM_HEAD ? size : ws_stream_size(stream);
     survey->saw_trace = survey->saw_records = survey->saw_summary = false;
+    survey->region_sizes = 0;
 
     struct ws_stream *front = ws_stream_from_memory(head, size);
     enum ws_status status = ws_darshan_read(front, &sink, &options, err);
     ws_stream_close(front);
+    if (!input->is_text || !input->opening)
+        input->opening = !input->is_text && size >= SMALLEST_HEADER ? ws_hash(head, SMALLEST_HEADER)
+                                                                    : input->digest;
+    input->opening ^= survey->region_sizes;
     input->is_trace_text = survey->saw_trace && !survey->saw_records;
     input->is_summary_text = survey->saw_summary && !survey->saw_records;
     if (input->is_snapshot && !input->is_text && ws_stream_can_reopen(stream))
@@ -134,6 +168,17 @@ static uint64_t run_of(const char *path)
     return run ? strtoull(run + sizeof mark - 1, NULL, 10) : 0;
 }
 
+/* Darshan names a finished log USER_PROGRAM_idJOB-PID_DATE-....darshan. */
+static int64_t pid_of(const char *path, int64_t jobid)
+{
+    char mark[32];
+    int length = snprintf(mark, sizeof mark, "_id%" PRId64 "-", jobid);
+    const char *name = strrchr(path, '/');
+    const char *found = strstr(name ? name : path, mark);
+    int64_t pid = found ? strtoll(found + length, NULL, 10) : 0;
+    return pid > 0 && pid <= INT32_MAX ? pid : 0;
+}
+
 /* `*foreign` is set for a file that does not claim to be a log. */
 static enum ws_status add_file(struct survey *survey, const char *path, bool *foreign,
                                struct ws_error *err)
@@ -152,6 +197,7 @@ static enum ws_status add_file(struct survey *survey, const char *path, bool *fo
     if (!input->exe)
         input->exe = "";
     input->run = input->is_snapshot ? run_of(path) : 0;
+    input->pid = pid_of(path, input->jobid);
     keep_if_small(survey, stream);
     if (ws_stream_can_reopen(stream))
         ws_stream_close(stream);

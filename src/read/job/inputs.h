@@ -28,12 +28,16 @@ struct ws_input {
     int64_t start_s;
     double start_fraction_s;
     double runtime_s; /* 0 in a snapshot */
+    double blur_s;    /* how far its start and end may be out, where it has only whole seconds */
+    int64_t pid;      /* from the name that Darshan gave the file, or 0 */
+    int64_t parent;   /* the process id of the process that forked it without exec, or 0 */
     bool is_snapshot; /* one process's log while its job ran */
     int64_t rank;     /* of a snapshot; -1 if it has no records */
     double latest_s;  /* of a snapshot: its last timestamp */
     uint64_t run;     /* of a snapshot: the number that its ranks' names share, or 0 */
     int64_t process;  /* its number in a job without MPI, set when the job is loaded */
     uint64_t digest;  /* of its first bytes, to know a copy */
+    uint64_t opening; /* a digest of so little that a cut-off copy has it too */
     uint64_t length;  /* in bytes, to know the better of two copies */
 };
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "model/report.h"
 #include "read/darshan/log.h"
 #include "read/job/builder.h"
 
@@ -295,6 +296,13 @@ enum ws_status ws_job_load(struct ws_arena *arena, const struct ws_job_logs *log
         memmove(left.logs.items + bad, left.logs.items + bad + 1,
                 (left.logs.count - bad) * sizeof(struct ws_input *));
     }
+    if (logs->doubtful_child)
+        ws_strings_add(arena, &lost,
+                       "%s was taken for a child process of this job, because it started and ended "
+                       "while the job ran. Darshan does not record a parent. If it is another job, "
+                       "give its log alone: %s.",
+                       ws_program_name(arena, logs->doubtful_child->exe),
+                       ws_input_name(logs->doubtful_child->path));
     WS_EACH (warning, lost)
         *WS_PUSH(arena, &job->warnings) = *warning;
     *out = job;

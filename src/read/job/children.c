@@ -1,0 +1,163 @@
+#include "read/job/children.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "read/job/command.h"
+
+/* How fast one host is taken to use up process ids. A larger leap is another host's. */
+#define MAX_PID_LEAP 1024.0
+#define MAX_PIDS_PER_S 500.0
+#define SMALLEST_PID_MAX 32768
+
+#define PYTHON_START_S 0.01 /* before which it can have started nothing */
+
+/* A process that takes this share of its job would change the report if it were unrelated. */
+#define NOTABLE_SHARE 0.1
+
+/* A program with the processes that it forked, which all have its process id as their job id. */
+struct program {
+    const struct ws_job_logs *run;
+    const struct ws_input *first;
+    double start_s, end_s;
+    struct ws_process_command command;
+    struct program *root;
+
+    /* Of a root: its place among the jobs, and its latest descendant. */
+    size_t job;
+    const struct program *latest;
+};
+
+struct programs {
+    struct program **items;
+    size_t count, capacity;
+};
+
+static bool has_pid_as_jobid(const struct ws_job_logs *run)
+{
+    WS_EACH (log, run->logs)
+        if ((*log)->jobid > 0 && (*log)->jobid <= INT32_MAX &&
+            ((*log)->pid == (*log)->jobid || (*log)->parent == (*log)->jobid))
+            return true;
+    return false;
+}
+
+static struct program *program_of(struct ws_arena *arena, const struct ws_job_logs *run)
+{
+    struct program *program = WS_NEW(arena, struct program, 1);
+    const struct ws_input *first = run->logs.items[0];
+    *program = (struct program){.run = run,
+                                .first = first,
+                                .start_s = ws_input_start_s(first),
+                                .command = ws_process_command_read(arena, first->exe)};
+    WS_EACH (log, run->logs)
+        program->end_s = fmax(program->end_s, ws_input_start_s(*log) + ws_input_length_s(*log));
+    return program;
+}
+
+static int by_start(const void *left, const void *right)
+{
+    const struct program *a = *(struct program *const *)left;
+    const struct program *b = *(struct program *const *)right;
+    if (a->first->uid != b->first->uid)
+        return ws_compare_int64(&a->first->uid, &b->first->uid);
+    return a->start_s != b->start_s ? (a->start_s > b->start_s) - (a->start_s < b->start_s)
+                                    : ws_compare_int64(&a->first->jobid, &b->first->jobid);
+}
+
+/* Process ids rise until they reach the kernel's limit, which is usually a power of two. */
+static bool pid_may_follow(const struct program *earlier, const struct program *later)
+{
+    int64_t limit = SMALLEST_PID_MAX;
+    while (limit <= earlier->first->jobid)
+        limit *= 2;
+    int64_t leap = later->first->jobid - earlier->first->jobid;
+    return (double)(leap > 0 ? leap : leap + limit) <=
+           MAX_PID_LEAP + MAX_PIDS_PER_S * (later->start_s - earlier->start_s);
+}
+
+/* A loop in a shell types the program alike each time. A program that starts itself adds
+ * arguments, or finds its own full path. */
+static bool are_siblings(const struct ws_process_command *a, const struct ws_process_command *b)
+{
+    if (a->typed_length != b->typed_length || strncmp(a->text, b->text, a->typed_length) != 0)
+        return false;
+    size_t length = strlen(a->text);
+    return strncmp(a->text, b->text, length) != 0 || b->text[length] != ' ';
+}
+
+enum kinship { UNRELATED, LIKELY, EVIDENT };
+
+static enum kinship kinship_of(const struct program *parent, const struct program *child)
+{
+    if (!pid_may_follow(parent, child) && !pid_may_follow(parent->root->latest, child))
+        return UNRELATED;
+    double blur_s = fmax(parent->first->blur_s, child->first->blur_s);
+    /* Python's resource tracker outlives the program that started it. */
+    if (child->command.kind == WS_COMMAND_WORKER)
+        return parent->command.is_python && parent->command.kind != WS_COMMAND_WORKER ? EVIDENT
+                                                                                      : UNRELATED;
+    if (child->start_s + ws_input_length_s(child->first) > parent->end_s + blur_s)
+        return UNRELATED;
+    if (ws_process_command_wraps(&parent->command, &child->command))
+        return EVIDENT;
+    if (parent->command.kind == WS_COMMAND_SESSION || parent->command.kind == WS_COMMAND_WORKER ||
+        (parent->command.is_python && child->start_s + blur_s < parent->start_s + PYTHON_START_S) ||
+        are_siblings(&parent->command, &child->command) ||
+        are_siblings(&parent->root->command, &child->command))
+        return UNRELATED;
+    return LIKELY;
+}
+
+/* Takes the programs that have ended out of `running`, and gives the likeliest parent in it. */
+static struct program *find_parent(struct programs *running, const struct program *child,
+                                   enum kinship *best)
+{
+    struct program *parent = NULL;
+    size_t kept = 0;
+    *best = UNRELATED;
+    WS_EACH (each, *running) {
+        if ((*each)->first->uid != child->first->uid || (*each)->end_s < child->start_s)
+            continue;
+        running->items[kept++] = *each;
+        enum kinship kinship = kinship_of(*each, child);
+        if (kinship != UNRELATED && kinship >= *best) {
+            *best = kinship;
+            parent = *each;
+        }
+    }
+    running->count = kept;
+    return parent;
+}
+
+void ws_children_join(struct ws_arena *arena, const struct ws_job_groups *runs,
+                      struct ws_job_groups *jobs)
+{
+    struct programs programs = {0};
+    struct programs running = {0};
+    WS_EACH (run, *runs) {
+        if (runs->count > 1 && has_pid_as_jobid(run))
+            *WS_PUSH(arena, &programs) = program_of(arena, run);
+        else
+            *WS_PUSH(arena, jobs) = *run;
+    }
+    WS_SORT(programs, by_start);
+    WS_EACH (each, programs) {
+        struct program *program = *each;
+        enum kinship kinship;
+        const struct program *parent = find_parent(&running, program, &kinship);
+        struct program *root = program->root = parent ? parent->root : program;
+        if (!parent) {
+            root->job = jobs->count;
+            *WS_PUSH(arena, jobs) = (struct ws_job_logs){0};
+        }
+        root->latest = program;
+        struct ws_job_logs *job = &jobs->items[root->job];
+        WS_EACH (log, program->run->logs)
+            *WS_PUSH(arena, &job->logs) = *log;
+        if (kinship == LIKELY && !job->doubtful_child &&
+            program->end_s - program->start_s >= NOTABLE_SHARE * (root->end_s - root->start_s))
+            job->doubtful_child = program->first;
+        *WS_PUSH(arena, &running) = program;
+    }
+}

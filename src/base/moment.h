@@ -7,9 +7,10 @@
 
 #include "base/error.h"
 
-/* Reads a date, with or without a time and a zone; a month; "@" and a Unix time; or an age such as
- * "30d". With `is_end` a day or month gives the first second after it. NULL leaves `*out` as it is.
- * Anything else is a usage error, which speaks of the text as `name`. */
+/* Reads an ISO 8601 date, time or duration; "@" and a Unix time; or an age such as "30d". With
+ * `is_end` a day, week, month or year gives the first second after it. A fraction of a second is
+ * dropped. NULL leaves `*out` as it is. Anything else is a usage error that calls the text `name`.
+ */
 enum ws_status ws_parse_moment(const char *name, const char *text, bool is_end, int64_t *out,
                                struct ws_error *err);
 

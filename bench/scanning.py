@@ -53,10 +53,12 @@ def grow_tenfold(database: Path) -> None:
             shift = (copy * 30 * DAY) << ID_SHIFT
             for name, key in (
                 ("jobs", "id"),
-                *((t, "job") for t in ("details", "findings", "laggards")),
+                *((t, "job") for t in ("details", "findings", "laggards", "slow_servers")),
             ):
                 columns = [row[1] for row in db.execute(f"PRAGMA table_info({name})")]
-                changed = {key: f"{key} + {shift}", "user": "user || 'b'" if copy % 2 else "user"}
+                changed = {key: f"{key} + {shift}"}
+                if copy % 2:
+                    changed |= {"user": "user || 'b'", "uid": "uid + 100000"}
                 values = ", ".join(changed.get(column, column) for column in columns)
                 db.execute(f"INSERT INTO {name} SELECT {values} FROM {name} WHERE {key} <= {last}")
 

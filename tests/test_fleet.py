@@ -3,14 +3,18 @@
 import csv
 import io
 import os
+import re
 import shlex
+import shutil
+import sqlite3
 import time
+from contextlib import closing
 from dataclasses import replace
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from conftest import run, run_json
+from conftest import EXAMPLES, run, run_json, sql
 from jobs import problems, small_writer
 from pages import UNSHOWABLE
 from rpc import exchange, tool_request
@@ -211,6 +215,102 @@ def test_one_users_report_still_learns_from_everyones_jobs(troubled):
     (server,) = [i for i in fleet(troubled, "--user", "user0")["incidents"] if i["server"]]
     assert {job["user"] for job in server["hurt"]} == {"user0"}
     assert incidents(fleet(troubled, "--until", "2026-03-02")) == []
+
+
+@pytest.mark.parametrize("format", ["text", "markdown", "html", "json", "csv", "prometheus", "mcp"])
+def test_one_users_report_names_nothing_of_the_others(troubled, format):
+    (crowd,) = [each for each in fleet(troubled)["incidents"] if each["id"] == "contention"]
+    user = crowd["hurt"][0]["user"]
+
+    def words(test):
+        query = f"SELECT user, program, jobid, log FROM jobs JOIN details ON id = job WHERE {test}"
+        return {str(word) for row in sql(troubled, query) for word in row}
+
+    def report(**filters):
+        if format == "mcp":
+            return str(exchange(tool_request("fleet", db=str(troubled), limit=20, **filters)))
+        options = [f"--{name}={value}" for name, value in filters.items()]
+        done = run("fleet", "--db", troubled, "--verbose", f"--format={format}", *options)
+        return done.stdout + done.stderr
+
+    others = words(f"user != '{user}'") - words(f"user = '{user}'") - {str(n) for n in range(9999)}
+    others |= {path for (path,) in sql(troubled, "SELECT path FROM logs WHERE cause NOTNULL")}
+    shown = report(user=user)
+    assert "contention" in shown and "another user" in shown
+    shown += report(user=user, program="train.pz") + report(user="user")
+    assert "99001" in others and not others & set(re.findall(r"[\w/.-]*\w", shown))
+
+
+def named_logs(folder, *owners):
+    (folder / "logs").mkdir()
+    for number, (name, uid) in enumerate(owners):
+        log = small_writer(
+            nprocs=2, exe="./app", uid=uid, jobid=number, start=START + number * 99 * DAY
+        )
+        log.write(folder / "logs" / f"{name}_id{number}-1_1-1-1-1_1.darshan")
+    return scanned(folder / "logs")
+
+
+def test_a_user_is_a_uid_whatever_the_logs_are_named(tmp_path):
+    database = named_logs(
+        tmp_path, ("alice_app", 4242), ("john_doe_app", 4343), ("ticket_7_app", 4242), ("x", 4242)
+    )
+    users = {each["name"]: each["jobs"] for each in fleet(database)["users"]}
+    assert users == {"alice": 3, "john_doe": 1}
+    for user in ("alice", "4242", "ticket_7"):
+        assert fleet(database, "--user", user)["summary"]["jobs"] == 3
+    assert fleet(database, "--user=alice", f"--since=@{START + 290 * DAY}")["summary"]["jobs"] == 1
+
+
+def test_two_uids_with_one_name_are_two_users(tmp_path):
+    database = named_logs(
+        tmp_path, ("sam_app", 4242), ("sam_app", 4343), ("root_app", 0), ("root_app", 9)
+    )
+    users = {each["name"] for each in fleet(database)["users"]}
+    assert users == {"sam (4242)", "sam (4343)", "root (0)", "root (9)"}
+    assert "give the uid" in run("fleet", "--db", database, "--user=sam", status=2).stderr
+    assert [each["name"] for each in fleet(database, "--user=root")["users"]] == ["root (0)"]
+
+
+def test_the_limit_changes_only_the_rows(troubled):
+    whole, short = fleet(troubled), fleet(troubled, "--limit=1")
+    for key in ("verdict", "blame", "findings", "summary", "trend"):
+        assert short[key] == whole[key]
+    assert [len(short[key]) for key in ("incidents", "problems", "users")] == [1, 1, 1]
+    assert "1 of 3 incidents" in " ".join(short["warnings"])
+
+
+def test_a_mild_costly_problem_does_not_hide_a_severe_one_from_fail_on(tmp_path):
+    (tmp_path / "logs").mkdir()
+    small_writer(seconds=1.0, nprocs=3600).write(tmp_path / "logs" / "mild.darshan")
+    shutil.copy(EXAMPLES / "slow-server.darshan", tmp_path / "logs")
+    database = scanned(tmp_path / "logs")
+    with closing(sqlite3.connect(database)) as db, db:
+        db.execute("UPDATE jobs SET nprocs = 1 WHERE nprocs != 3600")
+    assert [each["severity"] == "high" for each in fleet(database)["findings"]] == [False, True]
+    run("fleet", "--db", database, "--limit=1", "--fail-on=high", status=1)
+
+
+@pytest.mark.parametrize("format", ["text", "markdown", "html", "json", "csv", "prometheus"])
+def test_a_slow_server_is_named_with_its_mount(tmp_path, format):
+    run("scan", "--db", tmp_path / "f.db", EXAMPLES / "slow-server.darshan")
+    expected = {"csv": '"OST 14","slow-server","/scratch"', "prometheus": '"/scratch",ost="14"'}
+    shown = run("fleet", "--db", tmp_path / "f.db", f"--format={format}").stdout
+    assert expected.get(format, "OST 14 of /scratch") in " ".join(shown.split())
+
+
+def test_every_one_of_very_many_slow_servers_is_an_incident(tmp_path):
+    """Each of 450 OSTs in 2,000 is singled out by the four jobs that use it."""
+    database = named_logs(tmp_path, ("a_app", 1), ("b_app", 2), ("c_app", 3))
+    with closing(sqlite3.connect(database)) as db, db:
+        db.execute("DELETE FROM jobs")
+        for job in range(2000 * 4):
+            id, first = (START + job) << 30, job // 4
+            row = (id, f"u{job % 3}", f"app{job % 3}", f"{first},3000-3400")
+            db.execute("INSERT INTO jobs VALUES (?, ?, ?, '/s', 1, 99, 9, 0, 0, 9, 1, ?)", row)
+            if first < 450:
+                db.execute("INSERT INTO laggards VALUES (?, ?, 9, 8)", (id, first))
+    assert sorted(each["server"] for each in fleet(database)["incidents"]) == list(range(450))
 
 
 @pytest.fixture

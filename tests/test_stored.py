@@ -224,6 +224,9 @@ def test_a_fleets_database_is_ranked_queried_and_added_to(unpack):
         ("feed.py", "random-reads", "/srv/logs/training/process-0.darshan"),
         ("ior", "no-collective-writes", "/srv/logs/independent-writes.darshan"),
     ]
+    assert [(each["mount"], each["server"]) for each in report["slow_servers"]] == [
+        ("/scratch", 14)
+    ]
     assert "could not read /srv/logs/cut.darshan: the file is cut off" in report["warnings"][0]
     final = LIVE / "final.darshan"
     assert run_json("scan", "--db", path, final, LOG)["summary"]["jobs"] == 6  # LOG is known

@@ -7,7 +7,7 @@
 #include "render/fleet_page.h"
 
 enum { SINCE, UNTIL, USER, PROGRAM, MOUNT, LIMIT, OPTIONS };
-enum { ROWS_FOR_PEOPLE = 10, ROWS_FOR_PROGRAMS = 1000 };
+enum { ROWS_FOR_PEOPLE = 10, ROWS_IN_JSON = 1000, MAX_ROWS = 1000000000 };
 
 static const struct ws_option options[] = {
     [SINCE] = {.name = "since",
@@ -16,7 +16,9 @@ static const struct ws_option options[] = {
     [UNTIL] = {.name = "until",
                .value = "TIME",
                .help = "and up to then; a day is included. Times are UTC"},
-    [USER] = {.name = "user", .value = "USER", .help = "only this user's, by name or number"},
+    [USER] = {.name = "user",
+              .value = "USER",
+              .help = "only this user's, by name or uid; it names no other user"},
     [PROGRAM] = {.name = "program",
                  .value = "NAME",
                  .help = "only this program's, or Python script's"},
@@ -25,7 +27,7 @@ static const struct ws_option options[] = {
                .help = "only those with most of their I/O time there"},
     [LIMIT] = {.name = "limit",
                .value = "N",
-               .help = "rows in each list: 10 for people, 1000 for programs"},
+               .help = "rows in each list: 10; in JSON 1000; in CSV and prometheus all"},
     {.name = NULL},
 };
 
@@ -50,13 +52,13 @@ static enum ws_status run(struct ws_invocation *call, struct ws_error *err)
             return ws_fail(err, WS_EUSAGE, "--%s can be given only once", given->option->name);
         values[given->option - options] = given->value;
     }
-    double limit = call->format == WS_FORMAT_JSON || call->format >= WS_FORMAT_CSV
-                       ? ROWS_FOR_PROGRAMS
-                       : ROWS_FOR_PEOPLE;
+    double limit = call->format >= WS_FORMAT_CSV    ? MAX_ROWS
+                   : call->format == WS_FORMAT_JSON ? ROWS_IN_JSON
+                                                    : ROWS_FOR_PEOPLE;
     if (!call->database)
         return ws_fail(err, WS_EUSAGE, "fleet needs --db FILE, a database that scan has filled");
-    if (values[LIMIT] && (!ws_parse_number(values[LIMIT], &limit) || limit < 1 || limit > 1e9 ||
-                          limit != floor(limit)))
+    if (values[LIMIT] && (!ws_parse_number(values[LIMIT], &limit) || limit < 1 ||
+                          limit > MAX_ROWS || limit != floor(limit)))
         return ws_fail(err, WS_EUSAGE, "--limit must be a whole number from 1 up, not \"%s\"",
                        values[LIMIT]);
     struct ws_fleet_query query = {.database = call->database,

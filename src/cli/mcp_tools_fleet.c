@@ -18,6 +18,11 @@ static enum ws_status fleet(const struct ws_mcp_call *call, json_t **out, struct
     if (ws_fleet_ask(call->analysis, call->arena, query, ws_mcp_text(call, "since"),
                      ws_mcp_text(call, "until"), &report, err) != WS_OK)
         return err->status;
+    /* An agent has little room, so the findings end with those of the rows that it is shown. */
+    size_t findings = query.limit;
+    WS_EACH (incident, report.fleet->incidents)
+        findings = incident->finding < (double)findings ? findings : (size_t)incident->finding + 1;
+    report.findings.count = findings < report.findings.count ? findings : report.findings.count;
     *out = ws_reports_to_json(&(struct ws_reports){&report, 1, 1});
     json_object_del(*out, "trend");
     return WS_OK;
@@ -37,9 +42,10 @@ const struct ws_mcp_tool ws_mcp_fleet = {
           .description = "the database that whyslow scan filled"},
          {.name = "since",
           .type = WS_MCP_TEXT,
-          .description = "of a job's start: a UTC date such as 2026-03-01, or an age such as 30d"},
+          .description =
+              "of a job's start: an ISO 8601 time such as 2026-03-01, or an age such as 30d"},
          {.name = "until", .type = WS_MCP_TEXT, .description = "the same; a day is included"},
-         {.name = "user", .type = WS_MCP_TEXT, .description = "a name or a number"},
+         {.name = "user", .type = WS_MCP_TEXT, .description = "a name or a uid"},
          {.name = "program",
           .type = WS_MCP_TEXT,
           .description = "a program's or Python script's name"},

@@ -312,8 +312,11 @@ void ws_check_slow_server(struct ws_case *c, struct ws_suspect *suspect)
         return;
 
     struct ws_finding *finding = &suspect->finding;
-    WS_EACH (server, culprits.servers)
+    WS_EACH (server, culprits.servers) {
         ws_name_server(c, suspect, *server);
+        *WS_PUSH(c->arena, &c->report->service.slow_servers) =
+            (struct ws_ost){ws_arena_strdup(c->arena, (*server)->mount->path), (*server)->number};
+    }
     const char *names = ws_server_names(c, &finding->servers);
     double slowdown = ws_ratio(culprits.slow_s, culprits.usual_s);
     double load = ws_ratio(ws_case_servers(c)->loads[culprits.servers.items[0]->index].bytes,

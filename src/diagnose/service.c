@@ -1,6 +1,7 @@
 #include "diagnose/service.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/map.h"
 #include "base/numbers.h"
@@ -8,8 +9,6 @@
 
 /* Too little to accuse a server in one job, but worth adding up over many. */
 #define LAGGING 2.0
-
-enum { MOST_LAGGARDS = 16 };
 
 static const struct ws_account *on_main_mount(struct ws_case *c)
 {
@@ -38,6 +37,15 @@ struct tally {
     double logs, count, longest_s;
 };
 
+/* Each file system numbers its OSTs from 0. */
+static bool is_slow(const struct ws_service *service, const struct ws_server *server)
+{
+    WS_EACH (each, service->slow_servers)
+        if (each->server == server->number && strcmp(each->mount, server->mount->path) == 0)
+            return true;
+    return false;
+}
+
 static void find_servers(struct ws_case *c, const struct ws_mount *mount,
                          struct ws_service *service)
 {
@@ -56,7 +64,7 @@ static void find_servers(struct ws_case *c, const struct ws_mount *mount,
     }
     WS_EACH (each, c->job->servers) {
         const struct tally *tally = &tallies[(*each)->index];
-        bool accused = accusal && ws_finding_names_server(accusal, (*each)->number);
+        bool accused = accusal && is_slow(service, *each);
         if ((*each)->mount != mount || (tally->count == 0 && !accused))
             continue;
         *WS_PUSH(c->arena, &service->servers) = (*each)->number;
@@ -65,7 +73,7 @@ static void find_servers(struct ws_case *c, const struct ws_mount *mount,
         double lost_s = accused ? accusal->cost_s / (double)accusal->servers.count
                                 : fmin(tally->longest_s * (1 - 1 / slowdown), service->wall_s);
         bool own_load = servers->loads[(*each)->index].bytes > 1.5 * servers->median_bytes;
-        if (service->laggards.count < MOST_LAGGARDS && isfinite(slowdown) && lost_s >= 0 &&
+        if (isfinite(slowdown) && lost_s >= 0 &&
             (accused || (slowdown >= LAGGING && !own_load && lost_s >= c->limits->least_outlier)))
             *WS_PUSH(c->arena, &service->laggards) =
                 (struct ws_laggard){(*each)->number, slowdown, lost_s};
@@ -77,7 +85,8 @@ void ws_service_measure(struct ws_case *c)
 {
     struct ws_service *service = &c->report->service;
     const struct ws_account *busiest = on_main_mount(c);
-    *service = (struct ws_service){.mount = "", .file_system = "", .pace = NAN};
+    *service = (struct ws_service){
+        .mount = "", .file_system = "", .pace = NAN, .slow_servers = service->slow_servers};
     if (!busiest)
         return;
     const struct ws_mount *mount = busiest->file->mount;

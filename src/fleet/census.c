@@ -38,7 +38,6 @@ static float amount_of(sqlite3_value *value)
     return amount > 0 && amount < 1e18 ? (float)amount : 0;
 }
 
-/* As an SQL function, since handing back a million rows one by one takes twice as long. */
 static void take_job(sqlite3_context *context, int count, sqlite3_value **values)
 {
     (void)count;
@@ -52,7 +51,7 @@ static void take_job(sqlite3_context *context, int count, sqlite3_value **values
     const void *servers = sqlite3_value_blob(values[11]);
     struct ws_census_job job = {
         .id = id,
-        .user = name_of(census, &census->users, values[1]),
+        .user = name_of(census, &census->logged_names, values[1]),
         .program = name_of(census, &census->programs, values[2]),
         .mount = name_of(census, &census->mounts, values[3]),
         .nprocs = amount_of(values[4]),
@@ -70,11 +69,6 @@ static void take_job(sqlite3_context *context, int count, sqlite3_value **values
     *WS_PUSH(census->arena, &census->jobs) = job;
 }
 
-static void take_nothing(sqlite3_context *context)
-{
-    (void)context;
-}
-
 static void load_laggards(struct ws_census *census, int64_t first, int64_t end)
 {
     sqlite3_stmt *row = ws_store_query(
@@ -86,7 +80,7 @@ static void load_laggards(struct ws_census *census, int64_t first, int64_t end)
         while (at < census->jobs.count && census->jobs.items[at].id < id)
             at++;
         struct ws_census_job *job = at < census->jobs.count ? &census->jobs.items[at] : NULL;
-        if (!job || job->id != id || job->laggards == UINT8_MAX)
+        if (!job || job->id != id)
             continue;
         if (job->laggards++ == 0)
             job->first_laggard = (uint32_t)census->laggards.count;
@@ -119,26 +113,12 @@ static void choose(struct ws_census *census)
 {
     const struct ws_fleet_query *query = census->query;
     const char *slash = query->program ? strrchr(query->program, '/') : NULL;
-    bool *users = matches(census->arena, &census->users, query->user);
     const bool *programs =
         matches(census->arena, &census->programs, slash ? slash + 1 : query->program);
     const bool *mounts = matches(census->arena, &census->mounts, query->mount);
-    if (query->user && !query->user[strspn(query->user, "0123456789")]) {
-        sqlite3_stmt *row = ws_store_query(census->store,
-                                           "SELECT DISTINCT user FROM details JOIN jobs ON id = "
-                                           "job WHERE uid = CAST(? AS INTEGER)",
-                                           "t", query->user);
-        while (ws_store_next(census->store, row)) {
-            const char *name = ws_store_text(row, 0);
-            const uint32_t *number =
-                ws_map_get(&census->users.numbers, ws_hash_quick(name, strlen(name)));
-            if (number)
-                users[*number] = true;
-        }
-    }
     WS_EACH (job, census->jobs)
-        job->chosen = users[job->user] && programs[job->program] && mounts[job->mount] &&
-                      ws_census_job_start(job) >= query->since;
+        job->chosen = ws_census_may_name(census, job) && programs[job->program] &&
+                      mounts[job->mount] && ws_census_job_start(job) >= query->since;
 }
 
 static int64_t id_at(int64_t time)
@@ -146,7 +126,7 @@ static int64_t id_at(int64_t time)
     return time <= 0 ? 0 : time >= LATEST ? INT64_MAX : time << WS_ID_SHIFT;
 }
 
-void ws_census_load(struct ws_census *census)
+enum ws_status ws_census_load(struct ws_census *census, struct ws_error *err)
 {
     struct ws_store *store = census->store;
     int64_t first = id_at(census->query->since > 0 ? census->query->since - HISTORY_S : 0);
@@ -156,20 +136,22 @@ void ws_census_load(struct ws_census *census)
     census->jobs.items = census->jobs.capacity
                              ? WS_NEW(census->arena, struct ws_census_job, census->jobs.capacity)
                              : NULL;
-    sqlite3_create_function(store->db, "take_job", 12, SQLITE_UTF8 | SQLITE_DIRECTONLY, census,
-                            NULL, take_job, take_nothing);
+    ws_store_define(store, "take_job", 12, take_job, census);
     WS_STORE_INTEGER(
         store,
         "SELECT take_job(id, user, program, mount, nprocs, runtime_s, io_s, lost_s, bytes,"
         " transfer_s, pace, servers) FROM jobs WHERE id >= ? AND id < ?",
         "ii", first, end);
     load_laggards(census, first, end);
+    if (ws_census_identify_users(census, first, end, err) != WS_OK)
+        return err->status;
     choose(census);
+    return WS_OK;
 }
 
 void ws_census_free(struct ws_census *census)
 {
-    ws_map_free(&census->users.numbers);
+    ws_map_free(&census->logged_names.numbers);
     ws_map_free(&census->programs.numbers);
     ws_map_free(&census->mounts.numbers);
 }

@@ -19,11 +19,10 @@ struct ws_census_job {
     float nprocs, runtime_s, io_s, lost_s, bytes, transfer_s, pace;
     float slowdown; /* its pace over what is usual for it; NaN if that is unknown */
     uint32_t user, program, mount;
-    uint32_t first_laggard; /* in the census's list */
-    uint8_t laggards;
-    bool chosen;    /* by the query; the rest are there to compare with */
-    bool slow;      /* by its slowdown */
-    bool explained; /* by an incident */
+    uint32_t first_laggard, laggards; /* in the census's list, by rising server */
+    bool chosen;                      /* by the query; the rest are there to compare with */
+    bool slow;                        /* by its slowdown */
+    bool explained;                   /* by an incident */
 };
 
 /* A job that an incident slowed, and what that cost it. */
@@ -33,10 +32,15 @@ struct ws_victim {
     double lost_s;
 };
 
+struct ws_victims {
+    struct ws_victim *items;
+    size_t count, capacity;
+};
+
 /* An incident before it is put into words. */
 struct ws_suspicion {
     const char *id;
-    WS_LIST(struct ws_victim) victims; /* by their starts */
+    struct ws_victims victims; /* by their starts */
     int64_t server;
     const struct ws_census_job *aggressor;
     double exposed;       /* the jobs that could have been victims */
@@ -54,7 +58,10 @@ struct ws_census {
     const struct ws_thresholds *limits;
     WS_LIST(struct ws_census_job) jobs;
     WS_LIST(struct ws_laggard) laggards;
-    struct ws_names users, programs, mounts;
+    struct ws_names logged_names, programs, mounts;
+    struct ws_strings users; /* a name to show for each uid */
+    uint32_t wanted_user;    /* the query's; UINT32_MAX if there is none such */
+    int64_t wanted_uid;      /* the same; -1 if there is none such */
 
     /* The runs of one user's program, on one mount and as many processes. */
     WS_LIST(struct ws_history) histories;
@@ -89,8 +96,16 @@ static inline struct ws_victim ws_victim_of(const struct ws_census_job *job)
     return (struct ws_victim){job, job->slowdown, job->transfer_s * (1 - 1 / job->slowdown)};
 }
 
-/* census.c. A failure is left in the store. Release with ws_census_free. */
-void ws_census_load(struct ws_census *census);
+/* Whether the report may say anything of the job. One user's report names no other user's. */
+static inline bool ws_census_may_name(const struct ws_census *census,
+                                      const struct ws_census_job *job)
+{
+    return !census->query->user || job->user == census->wanted_user;
+}
+
+/* census.c. Fails if the query's user is ambiguous; other failures are left in the store. Release
+ * with ws_census_free, even after a failure. */
+enum ws_status ws_census_load(struct ws_census *census, struct ws_error *err);
 void ws_census_free(struct ws_census *census);
 
 /* census.c: the number of a name, which is copied the first time. */
@@ -107,6 +122,11 @@ struct ws_census_details {
 struct ws_census_details ws_census_details(const struct ws_census *census, struct ws_arena *arena,
                                            const struct ws_census_job *job);
 
+/* users.c: changes the `user` of each job from a logged name to a user, and finds the query's user.
+ * The jobs are those with ids from `first` to before `end`. */
+enum ws_status ws_census_identify_users(struct ws_census *census, int64_t first, int64_t end,
+                                        struct ws_error *err);
+
 /* history.c: finds the histories, and each job's slowdown. */
 void ws_census_compare(struct ws_census *census);
 
@@ -120,6 +140,16 @@ void ws_suspect_regressions(struct ws_census *census); /* history.c */
  */
 void ws_incidents_publish(struct ws_arena *arena, const struct ws_census *census,
                           struct ws_report *report);
+
+/* incidents.c: the command that shows the state of a mount's OSTs. */
+const char *ws_ost_state_command(struct ws_arena *arena, const char *mount);
+
+/* slow_servers.c: fills in the fleet's slow servers, from the jobs that have that problem. */
+void ws_slow_servers_sum(struct ws_arena *arena, const struct ws_census *census,
+                         const struct ws_victims *victims, struct ws_fleet *fleet);
+
+/* slow_servers.c: "OSTs 3, 14 of /scratch; OST 2 of /work", or NULL if there are none. */
+const char *ws_slow_servers_name(struct ws_arena *arena, const struct ws_fleet *fleet);
 
 /* standings.c: fills in the fleet's sums, rankings and trend, and adds a finding for each problem.
  */

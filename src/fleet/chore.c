@@ -212,6 +212,8 @@ static struct ws_scanned_job row_of(struct ws_arena *arena, const struct ws_job_
             continue;
         *WS_PUSH(arena, &row.findings) = (struct ws_scanned_finding){
             finding->id, finding->caused_by, finding->cost_s, finding->severity};
+        if (strcmp(finding->id, WS_FLEET_SERVER) == 0)
+            row.slow_servers = service->slow_servers;
         row.lost_s += finding->caused_by ? 0 : fmax(finding->cost_s, 0);
     }
     return row;

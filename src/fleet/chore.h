@@ -40,6 +40,7 @@ struct ws_scanned_job {
     bool partial, unfinished, is_mpi;
     WS_LIST(struct ws_scanned_finding) findings;
     WS_LIST(struct ws_laggard) laggards;
+    struct ws_osts slow_servers;
 };
 
 /* Either the header of each file is wanted, or the jobs that the files make together. */

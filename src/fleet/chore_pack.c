@@ -52,6 +52,9 @@ static void pass_chore(struct packer *packer, struct ws_chore *chore)
         for (size_t i = 0; i < WS_COUNT(texts); i++)
             pass_text(packer, texts[i]);
         PASS_LIST(packer, job->laggards);
+        PASS_LIST(packer, job->slow_servers);
+        WS_EACH (ost, job->slow_servers)
+            pass_text(packer, &ost->mount);
         PASS_LIST(packer, job->findings);
         WS_EACH (finding, job->findings) {
             pass_text(packer, &finding->id);

@@ -12,10 +12,16 @@
 /* An aggressor moves data this many times as fast as each victim, over its run. */
 #define HEAVIER 2.0
 
-enum { MOST_TRIED = 500, MOST_NEIGHBOURS = 20000 };
+/* That any job is slow, at the least. */
+#define MIN_USUAL 0.01
+
+struct job_list {
+    const struct ws_census_job **items;
+    size_t count, capacity;
+};
 
 struct mount {
-    double judged, slow;
+    struct job_list judged, slow; /* by their starts */
     double bytes;
     double first, last;
 };
@@ -47,32 +53,53 @@ static bool is_beside(const struct ws_census_job *job, const struct ws_census_jo
            (job->user != heavy->user || job->program != heavy->program);
 }
 
-/* How much likelier the jobs beside it are if it slowed them, as a logarithm. */
-static double gather(struct ws_arena *arena, const struct ws_census *census,
-                     const struct mount *mount, const struct ws_census_job *heavy,
-                     struct ws_suspicion *found)
+/* Counts the jobs of the list that ran beside the heavy one, and adds them to `victims` unless that
+ * is NULL. Half of such a job's run overlaps, so it began at most the heavy one's length earlier.
+ */
+static double count_beside(const struct ws_census *census, const struct job_list *jobs,
+                           const struct ws_census_job *heavy, struct ws_victims *victims)
 {
-    const struct ws_census_job *job = heavy;
-    while (job > census->jobs.items && heavy - job < MOST_NEIGHBOURS &&
-           (double)(ws_census_job_start(heavy) - ws_census_job_start(job - 1)) <= heavy->runtime_s)
-        job--;
-    *found = (struct ws_suspicion){.id = WS_FLEET_CONTENTION, .aggressor = heavy};
-    double slow = 0;
-    for (; job < census->jobs.items + census->jobs.count && job - heavy < MOST_NEIGHBOURS &&
-           (double)ws_census_job_start(job) < ws_census_job_end(heavy);
-         job++) {
-        if (!is_beside(job, heavy))
-            continue;
-        found->exposed++;
-        slow += job->slow;
-        if (job->slow && arena)
-            *WS_PUSH(arena, &found->victims) = ws_victim_of(job);
+    double earliest = (double)ws_census_job_start(heavy) - heavy->runtime_s;
+    size_t at = 0;
+    for (size_t end = jobs->count; at < end;) {
+        size_t middle = at + (end - at) / 2;
+        if ((double)ws_census_job_start(jobs->items[middle]) < earliest)
+            at = middle + 1;
+        else
+            end = middle;
     }
-    double usual = fmin(
-        fmax((mount->slow - slow + 0.2) / (mount->judged - found->exposed + 10), 0.01), SUFFERS);
-    return slow < 2 ? 0
-                    : slow * log(SUFFERS / usual) +
-                          (found->exposed - slow) * log((1 - SUFFERS) / (1 - usual));
+    double count = 0;
+    for (; at < jobs->count &&
+           (double)ws_census_job_start(jobs->items[at]) < ws_census_job_end(heavy);
+         at++) {
+        if (!is_beside(jobs->items[at], heavy))
+            continue;
+        count++;
+        if (victims)
+            *WS_PUSH(census->arena, victims) = ws_victim_of(jobs->items[at]);
+    }
+    return count;
+}
+
+/* How much likelier the jobs beside it are if it slowed them, as a logarithm. */
+static double score_of(const struct mount *mount, double slow, double exposed)
+{
+    double rest =
+        ((double)mount->slow.count - slow + 0.2) / ((double)mount->judged.count - exposed + 10);
+    double usual = fmin(fmax(rest, MIN_USUAL), SUFFERS);
+    return slow * log(SUFFERS / usual) + (exposed - slow) * log((1 - SUFFERS) / (1 - usual));
+}
+
+/* Gives the score, or 0 if that is below the bar. Few jobs are slow, so they are counted first. */
+static double weigh(const struct ws_census *census, const struct mount *mount,
+                    const struct ws_census_job *heavy, double bar, double *exposed)
+{
+    double slow = count_beside(census, &mount->slow, heavy, NULL);
+    if (slow < 2 || score_of(mount, slow, slow) < bar)
+        return 0;
+    *exposed = count_beside(census, &mount->judged, heavy, NULL);
+    double score = score_of(mount, slow, *exposed);
+    return score >= bar ? score : 0;
 }
 
 static struct mount *sum_mounts(const struct ws_census *census)
@@ -80,8 +107,10 @@ static struct mount *sum_mounts(const struct ws_census *census)
     struct mount *mounts = WS_NEW(census->arena, struct mount, census->mounts.all.count);
     WS_EACH (job, census->jobs) {
         struct mount *mount = &mounts[job->mount];
-        mount->judged += !isnan(job->slowdown) && !job->explained;
-        mount->slow += job->slow && !job->explained;
+        if (!isnan(job->slowdown) && !job->explained)
+            *WS_PUSH(census->arena, &mount->judged) = job;
+        if (job->slow && !job->explained)
+            *WS_PUSH(census->arena, &mount->slow) = job;
         mount->first = mount->first > 0 ? mount->first : (double)ws_census_job_start(job);
         mount->last = ws_census_job_end(job) > mount->last ? ws_census_job_end(job) : mount->last;
         mount->bytes += job->bytes;
@@ -98,22 +127,25 @@ void ws_suspect_contention(struct ws_census *census)
         const struct mount *mount = &mounts[job->mount];
         if (job->bytes > 0 && ws_census_job_start(job) > 0 &&
             2 * rate_of(job) * (mount->last - mount->first) >= mount->bytes)
-            *WS_PUSH(census->arena, &candidates) = (struct candidate){job, job->bytes};
+            *WS_PUSH(census->arena, &candidates) = (struct candidate){job, 0};
     }
-    WS_SORT(candidates, best_first);
-    candidates.count = candidates.count < MOST_TRIED ? candidates.count : MOST_TRIED;
     double bar = log(ODDS * (double)candidates.count);
-    struct ws_suspicion found;
+    double exposed = 0;
+    size_t kept = 0;
     /* Of two that hurt the same jobs, the heavier is the likelier cause. */
     WS_EACH (each, candidates) {
-        double score = gather(NULL, census, &mounts[each->job->mount], each->job, &found);
-        each->score = score >= bar ? score * rate_of(each->job) : 0;
+        double score = weigh(census, &mounts[each->job->mount], each->job, bar, &exposed);
+        if (score > 0)
+            candidates.items[kept++] = (struct candidate){each->job, score * rate_of(each->job)};
     }
+    candidates.count = kept;
     WS_SORT(candidates, best_first);
     WS_EACH (each, candidates) {
-        if (each->score == 0 ||
-            gather(census->arena, census, &mounts[each->job->mount], each->job, &found) < bar)
+        const struct mount *mount = &mounts[each->job->mount];
+        struct ws_suspicion found = {.id = WS_FLEET_CONTENTION, .aggressor = each->job};
+        if (weigh(census, mount, each->job, bar, &found.exposed) == 0)
             continue;
+        count_beside(census, &mount->slow, each->job, &found.victims);
         WS_EACH (victim, found.victims)
             census->jobs.items[victim->job - census->jobs.items].explained = true;
         *WS_PUSH(census->arena, &census->suspicions) = found;

@@ -9,10 +9,10 @@
 struct ws_fleet_query {
     const char *database;
     int64_t since, until; /* of a job's start; `until` is the first second left out */
-    const char *user;     /* a name, or a number */
+    const char *user;     /* a name or a uid; the report then names nothing of other users */
     const char *program;
     const char *mount;
-    size_t limit; /* of each list */
+    size_t limit; /* of the rows in each list; the findings are always all there */
 };
 
 /* Fills in a report, all but its citations. */

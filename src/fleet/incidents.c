@@ -74,7 +74,7 @@ static void list_hurt(struct telling *telling)
             continue;
         struct ws_hurt_job *hurt = WS_PUSH(telling->arena, &telling->incident.hurt);
         *hurt = (struct ws_hurt_job){
-            .user = name_in(telling, &census->users, job->user),
+            .user = ws_arena_strdup(telling->arena, census->users.items[job->user]),
             .program = name_in(telling, &census->programs, job->program),
             .start_time = (double)ws_census_job_start(job),
             .lost_s = victim->lost_s,
@@ -92,10 +92,16 @@ static const char *hours_words(const struct telling *telling)
                ws_date_near(telling->incident.end_time + 59).text);
 }
 
-static const char *mount_word(const struct telling *telling)
+static const char *mount_word(struct ws_arena *arena, const char *mount)
 {
-    const char *mount = telling->incident.mount;
-    return *mount == '/' ? ws_text_shell_word(telling->arena, mount) : "MOUNT";
+    return *mount == '/' ? ws_text_shell_word(arena, mount) : "MOUNT";
+}
+
+/* Without --lazy, lfs waits for an OST that is unreachable. */
+const char *ws_ost_state_command(struct ws_arena *arena, const char *mount)
+{
+    return ws_arena_printf(arena, "lfs df -h --lazy %s  # look for full or degraded (D) OSTs",
+                           mount_word(arena, mount));
 }
 
 static void tell_of_server(struct telling *telling)
@@ -115,39 +121,58 @@ static void tell_of_server(struct telling *telling)
         ws_count((double)suspicion->victims.count).text, ws_plural(suspicion->exposed, "job").text);
     finding->cause = "Unrelated jobs were slow on this server and not on others, so it was "
                      "degraded, rebuilding or overloaded.";
-    finding->fix = "Look at the server's own logs and disks for those hours. If it is still slow, "
-                   "keep new files off it.";
-    ws_strings_add(telling->arena, &finding->commands,
-                   "lfs df -h %s  # look for full or degraded OSTs", mount_word(telling));
+    finding->fix =
+        telling->census->query->user
+            ? "If the OST is still slow, give the site's support its number and those hours."
+            : "Look at the server's own logs and disks for those hours. If it is still slow, keep "
+              "new files off it.";
+    *WS_PUSH(telling->arena, &finding->commands) =
+        ws_ost_state_command(telling->arena, incident->mount);
     finding->cost_basis = "What each job's transfers took beyond its other servers', or its usual, "
                           "summed over the jobs.";
 }
 
-static void tell_of_contention(struct telling *telling)
+/* Gives the words for the heavy job and what it did. */
+static const char *name_aggressor(struct telling *telling)
 {
     const struct ws_census *census = telling->census;
-    const struct ws_suspicion *suspicion = telling->suspicion;
-    const struct ws_census_job *heavy = suspicion->aggressor;
+    const struct ws_census_job *heavy = telling->suspicion->aggressor;
     struct ws_incident *incident = &telling->incident;
-    struct ws_finding *finding = &telling->finding;
+    if (!ws_census_may_name(census, heavy)) {
+        incident->subject = "another user's job";
+        telling->finding.fix = "If it happens again, give the site's support those hours. They can "
+                               "see which job it was.";
+        return SAY(telling, "%s moved much data", incident->subject);
+    }
     struct ws_census_details details = ws_census_details(census, telling->arena, heavy);
     incident->subject = SAY(telling, "job %.0f", details.jobid);
     incident->start_time = (double)ws_census_job_start(heavy);
     incident->end_time = ceil(ws_census_job_end(heavy));
+    telling->finding.fix =
+        "See whether that job can move less, or run when the file system is quiet.";
+    *WS_PUSH(telling->arena, &telling->finding.commands) = details.command;
+    return SAY(telling, "%s (%s, of user %s) moved %s", incident->subject,
+               census->programs.all.items[heavy->program], census->users.items[heavy->user],
+               ws_bytes(heavy->bytes).text);
+}
+
+static void tell_of_contention(struct telling *telling)
+{
+    const struct ws_suspicion *suspicion = telling->suspicion;
+    struct ws_incident *incident = &telling->incident;
+    struct ws_finding *finding = &telling->finding;
+    const char *aggressor = name_aggressor(telling);
     finding->title = "Contention between jobs";
     finding->confidence = suspicion->victims.count > 4 ? 0.8 : 0.65;
     finding->symptom =
         SAY(telling,
-            "While %s (%s, of user %s) moved %s on %s, %s, %s of the %s beside it took about %s "
+            "While %s on %s, %s, %s of the %s beside it took about %s "
             "times as long as usual over their I/O.",
-            incident->subject, census->programs.all.items[heavy->program],
-            census->users.all.items[heavy->user], ws_bytes(heavy->bytes).text, incident->mount,
-            hours_words(telling), ws_count((double)suspicion->victims.count).text,
+            aggressor, incident->mount, hours_words(telling),
+            ws_count((double)suspicion->victims.count).text,
             ws_plural(suspicion->exposed, "job").text, ws_times(incident->slowdown).text);
     finding->cause = "They share the file system's servers and network. The logs show only that "
                      "the two came together, and not jobs that Darshan did not record.";
-    finding->fix = "See whether that job can move less, or run when the file system is quiet.";
-    *WS_PUSH(telling->arena, &finding->commands) = details.command;
     finding->cost_basis = "What each job's transfers took beyond its usual, summed over the jobs.";
 }
 
@@ -171,7 +196,7 @@ static void tell_of_mount(struct telling *telling)
                      "system's software.";
     finding->fix = "Look at what changed or ran then. If it is still slow, measure it.";
     ws_strings_add(telling->arena, &finding->commands, "whyslow probe --quick %s/YOUR_FOLDER",
-                   mount_word(telling));
+                   mount_word(telling->arena, incident->mount));
     finding->cost_basis =
         "What each job's transfers took beyond its earlier runs', summed over the jobs.";
 }
@@ -193,7 +218,7 @@ static void tell_of_regression(struct telling *telling)
         "Since %.16s UTC, %s of user %s on %s %s about %s in each of %s, against %s in the %s "
         "before%s.",
         ws_date(ws_census_job_start(first)).text, telling->incident.subject,
-        census->users.all.items[first->user],
+        census->users.items[first->user],
         SAY(telling, "%s process%s", ws_count(first->nprocs).text, first->nprocs == 1 ? "" : "es"),
         suspicion->of_rate ? "has moved its data at" : "has taken", words(suspicion->after).text,
         ws_plural((double)suspicion->victims.count, "run").text, words(suspicion->before).text,
@@ -257,7 +282,7 @@ void ws_incidents_publish(struct ws_arena *arena, const struct ws_census *census
             *WS_PUSH(census->arena, &all) = telling;
     }
     WS_SORT(all, worst_first);
-    for (size_t i = 0; i < all.count && i < census->query->limit; i++) {
+    for (size_t i = 0; i < all.count; i++) {
         struct telling *telling = &all.items[i];
         enum ws_severity severity = ws_thresholds_severity(
             census->limits, telling->incident.lost_core_hours / telling->core_hours);
@@ -267,8 +292,4 @@ void ws_incidents_publish(struct ws_arena *arena, const struct ws_census *census
         *WS_PUSH(arena, &report->fleet->incidents) = telling->incident;
         *WS_PUSH(arena, &report->findings) = telling->finding;
     }
-    if (all.count > census->query->limit)
-        ws_strings_add(arena, &report->warnings,
-                       "Only the costliest %zu of %zu incidents are listed; --limit gives more.",
-                       census->query->limit, all.count);
 }

@@ -146,6 +146,7 @@ static void delete_job(struct ws_store *store, int64_t id)
     WS_STORE_RUN(store, "DELETE FROM details WHERE job = ?", "i", id);
     WS_STORE_RUN(store, "DELETE FROM findings WHERE job = ?", "i", id);
     WS_STORE_RUN(store, "DELETE FROM laggards WHERE job = ?", "i", id);
+    WS_STORE_RUN(store, "DELETE FROM slow_servers WHERE job = ?", "i", id);
 }
 
 /* The same MPI run, as it was seen while it ran if `job` is finished, or else as it ended. Only the
@@ -211,6 +212,9 @@ static int64_t write_job(struct ws_store *store, const struct ws_scanned_job *jo
     WS_EACH (laggard, job->laggards)
         WS_STORE_RUN(store, "INSERT OR REPLACE INTO laggards VALUES (?, ?, ?, ?)", "iirr", id,
                      laggard->server, laggard->slowdown, laggard->lost_s);
+    WS_EACH (ost, job->slow_servers)
+        WS_STORE_RUN(store, "INSERT OR REPLACE INTO slow_servers VALUES (?, ?, ?)", "iti", id,
+                     ost->mount, ost->server);
     return id;
 }
 

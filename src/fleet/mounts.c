@@ -4,13 +4,7 @@
 #include "base/stats.h"
 #include "fleet/census.h"
 
-enum {
-    LEAST_USERS = 3,
-    RUNS_BEFORE = 3,
-    MOST_STRETCHES = 12,
-    REFINEMENTS = 3,
-    MOST_BLOCKS = 1 << 14
-};
+enum { LEAST_USERS = 3, RUNS_BEFORE = 3, REFINEMENTS = 3, MOST_BLOCKS = 1 << 14 };
 
 /* An application is slower at this many times its earlier pace, and this share of them must be. */
 #define SLOWER 1.3
@@ -188,14 +182,15 @@ static void judge(const struct series *series, struct span span, bool goes_on, d
         return;
     WS_SORT(found.victims, by_start);
     *WS_PUSH(census->arena, &census->suspicions) = found;
-    WS_EACH (job, census->jobs)
-        job->explained |= job >= span.first && job <= span.last && job->mount == series->mount;
+    for (struct ws_census_job *job = census->jobs.items + (span.first - census->jobs.items);
+         job <= span.last; job++)
+        job->explained |= job->mount == series->mount;
 }
 
 static void search(struct series *series, double *scratch)
 {
     int64_t latest = ws_census_job_start(series->blocks.items[series->blocks.count - 1].span.last);
-    for (int round = 0; round < MOST_STRETCHES && series->blocks.count > 0; round++) {
+    while (series->blocks.count > 0) {
         centre(series);
         struct stretch stretch = clearest(series);
         if (errors_of(series, stretch) < LEAST_ERRORS)

@@ -4,6 +4,7 @@
  * Without such, it accuses all if it was slower than usual, and else clears them. A server's
  * stretch of time is scored by how much likelier its witnesses' words are if it was sick. */
 #include <math.h>
+#include <stdlib.h>
 
 #include "fleet/census.h"
 
@@ -14,7 +15,8 @@
 /* The odds against a false incident in a whole report. */
 #define ODDS 100.0
 
-enum { FEW_SERVERS = 8, MOST_SERVERS = 1 << 16, LONGEST_SILENCE_S = 2 * 86400, MOST_TRIED = 400 };
+/* An OST index has 16 bits. */
+enum { FEW_SERVERS = 8, MOST_SERVERS = 1 << 16, LONGEST_SILENCE_S = 2 * 86400 };
 
 enum word { CLEARS, ACCUSES_ALL, SINGLES_OUT, WORDS };
 
@@ -76,13 +78,21 @@ static size_t count_servers(const struct ws_census_job *job, size_t server, bool
     return count;
 }
 
+static int by_server(const void *left, const void *right)
+{
+    const struct ws_laggard *a = left;
+    const struct ws_laggard *b = right;
+    return (a->server > b->server) - (a->server < b->server);
+}
+
 static const struct ws_laggard *find_laggard(const struct ws_census *census,
                                              const struct ws_census_job *job, size_t server)
 {
-    for (size_t i = 0; i < job->laggards; i++)
-        if (census->laggards.items[job->first_laggard + i].server == (int64_t)server)
-            return &census->laggards.items[job->first_laggard + i];
-    return NULL;
+    if (job->laggards == 0)
+        return NULL;
+    return bsearch(&(struct ws_laggard){.server = (int64_t)server},
+                   &census->laggards.items[job->first_laggard], job->laggards,
+                   sizeof(struct ws_laggard), by_server);
 }
 
 static enum word word_of(const struct ws_census *census, const struct ws_census_job *job,
@@ -263,6 +273,6 @@ void ws_suspect_servers(struct ws_census *census)
         for (size_t server = 0; server < hearing.mounts[mount].servers.count; server++)
             close_stretch(&hearing, mount, server);
     WS_SORT(hearing.stretches, best_first);
-    for (size_t i = 0; i < hearing.stretches.count && i < MOST_TRIED; i++)
-        try_stretch(&hearing, &hearing.stretches.items[i]);
+    WS_EACH (stretch, hearing.stretches)
+        try_stretch(&hearing, stretch);
 }

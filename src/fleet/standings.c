@@ -6,14 +6,14 @@
 #include "diagnose/check.h"
 #include "fleet/census.h"
 
-enum { MOST_PERIODS = 120, MOST_PROBLEMS = 64 };
+enum { MOST_PERIODS = 120 };
 
 struct tally {
     struct ws_standing standing;
     double lost_s;
     double worst_hours;
     const struct ws_census_job *worst;
-    float *by_problem; /* core-hours; NULL until it has one */
+    struct ws_reals by_problem; /* core-hours */
 };
 
 struct counting {
@@ -21,8 +21,9 @@ struct counting {
     const struct ws_census *census;
     struct ws_report *report;
     struct ws_names problem_names;
-    struct tally problems[MOST_PROBLEMS];
+    WS_LIST(struct tally) problems;
     struct tally *programs, *users;
+    struct ws_victims of_slow_servers;
 };
 
 static void add_job(struct tally *tally, const struct ws_census_job *job, double lost_s)
@@ -65,9 +66,9 @@ static void count_jobs(struct counting *counting)
 static void charge(const struct counting *counting, struct tally *tally, size_t problem,
                    double hours)
 {
-    if (!tally->by_problem)
-        tally->by_problem = WS_NEW(counting->census->arena, float, MOST_PROBLEMS);
-    tally->by_problem[problem] += (float)hours;
+    while (tally->by_problem.count <= problem)
+        *WS_PUSH(counting->census->arena, &tally->by_problem) = 0;
+    tally->by_problem.items[problem] += hours;
 }
 
 /* An effect's cost is in its cause's. */
@@ -92,9 +93,12 @@ static void count_problems(struct counting *counting)
         size_t problem =
             ws_names_number(census->arena, &counting->problem_names, name, strlen(name));
         double cost_s = fmin(fmax(sqlite3_column_double(row, 2), 0), 1e18);
-        if (problem >= MOST_PROBLEMS)
-            continue;
-        add_job(&counting->problems[problem], job, cost_s);
+        if (problem == counting->problems.count)
+            *WS_PUSH(census->arena, &counting->problems) = (struct tally){0};
+        if (strcmp(name, WS_FLEET_SERVER) == 0)
+            *WS_PUSH(census->arena, &counting->of_slow_servers) =
+                (struct ws_victim){.job = job, .lost_s = cost_s};
+        add_job(&counting->problems.items[problem], job, cost_s);
         charge(counting, &counting->programs[job->program], problem, ws_core_hours(job, cost_s));
         charge(counting, &counting->users[job->user], problem, ws_core_hours(job, cost_s));
     }
@@ -111,14 +115,15 @@ static int worst_first(const void *left, const void *right)
 
 /* Sorts the tallies too. */
 static struct ws_standings rank(const struct counting *counting, struct tally *tallies,
-                                const struct ws_names *names, size_t count)
+                                const struct ws_strings *names, size_t limit)
 {
+    size_t count = names->count;
     for (size_t i = 0; i < count; i++)
-        tallies[i].standing.name = names->all.items[i];
+        tallies[i].standing.name = names->items[i];
     ws_sort(tallies, count, sizeof *tallies, worst_first);
     struct ws_standings standings = {0};
-    for (const struct tally *tally = tallies;
-         tally < tallies + count && standings.count < counting->census->query->limit; tally++) {
+    for (size_t at = 0; at < count && standings.count < limit; at++) {
+        const struct tally *tally = &tallies[at];
         if (tally->standing.jobs == 0)
             continue;
         struct ws_standing *standing = WS_PUSH(counting->arena, &standings);
@@ -131,9 +136,11 @@ static struct ws_standings rank(const struct counting *counting, struct tally *t
             standing->command = details.command;
         }
         size_t most = 0;
-        for (size_t i = 1; tally->by_problem && i < MOST_PROBLEMS; i++)
-            most = tally->by_problem[i] > tally->by_problem[most] ? i : most;
-        if (tally->by_problem && tally->by_problem[most] > 0)
+        const struct ws_reals *hours = &tally->by_problem;
+        for (size_t i = 1; i < hours->count; i++)
+            most = hours->items[i] > hours->items[most] ? i : most;
+        if (most < hours->count && most < counting->problem_names.all.count &&
+            hours->items[most] > 0)
             standing->problem =
                 ws_arena_strdup(counting->arena, counting->problem_names.all.items[most]);
     }
@@ -148,6 +155,24 @@ static const struct ws_check *find_check(const char *id)
         if (strcmp(check->id, id) == 0)
             return check;
     return NULL;
+}
+
+static void name_slow_servers(const struct counting *counting, struct ws_standing *problem,
+                              struct ws_finding *finding)
+{
+    struct ws_arena *arena = counting->arena;
+    const struct ws_fleet *fleet = counting->report->fleet;
+    problem->place = ws_slow_servers_name(arena, fleet);
+    if (!problem->place)
+        return;
+    const char *mount = fleet->slow_servers.items[0].mount;
+    finding->symptom =
+        ws_arena_printf(arena, "%s The logs name %s.", finding->symptom, problem->place);
+    WS_EACH (each, fleet->slow_servers)
+        if (strcmp(each->mount, mount) == 0)
+            *WS_PUSH(arena, &finding->servers) = (int64_t)each->server;
+    *WS_PUSH(arena, &finding->setting) = "lustre";
+    *WS_PUSH(arena, &finding->commands) = ws_ost_state_command(arena, mount);
 }
 
 static void add_finding(const struct counting *counting, struct ws_standing *problem, double lost_s)
@@ -182,6 +207,8 @@ static void add_finding(const struct counting *counting, struct ws_standing *pro
         *WS_PUSH(arena, &finding->commands) = problem->command;
     *WS_PUSH(arena, &finding->evidence) =
         (struct ws_fact){"jobs", problem->jobs, WS_UNIT_COUNT, "fleet"};
+    if (strcmp(problem->name, WS_FLEET_SERVER) == 0)
+        name_slow_servers(counting, problem, finding);
 }
 
 static void count_periods(const struct counting *counting)
@@ -209,6 +236,12 @@ static void count_periods(const struct counting *counting)
         period->core_hours += ws_core_hours(job, job->runtime_s);
         period->lost_core_hours += ws_core_hours(job, job->lost_s);
     }
+    WS_EACH (period, fleet->trend)
+        WS_EACH (incident, fleet->incidents)
+            period->has_slow_server |=
+                !isnan(incident->server) &&
+                incident->start_time < period->start_time + fleet->period_s &&
+                incident->end_time > period->start_time;
 }
 
 void ws_standings_publish(struct ws_arena *arena, const struct ws_census *census,
@@ -219,22 +252,19 @@ void ws_standings_publish(struct ws_arena *arena, const struct ws_census *census
         .census = census,
         .report = report,
         .programs = WS_NEW(census->arena, struct tally, census->programs.all.count),
-        .users = WS_NEW(census->arena, struct tally, census->users.all.count),
+        .users = WS_NEW(census->arena, struct tally, census->users.count),
     };
     struct ws_fleet *fleet = report->fleet;
     count_jobs(&counting);
     count_problems(&counting);
     count_periods(&counting);
-    size_t problems = counting.problem_names.all.count < MOST_PROBLEMS
-                          ? counting.problem_names.all.count
-                          : MOST_PROBLEMS;
-    fleet->by_application =
-        rank(&counting, counting.programs, &census->programs, census->programs.all.count);
-    fleet->by_user = rank(&counting, counting.users, &census->users, census->users.all.count);
-    fleet->problems = rank(&counting, counting.problems, &counting.problem_names, problems);
-    /* An incident says more of the same jobs. */
-    for (size_t i = 0; i < fleet->problems.count; i++)
-        if (!ws_report_find(report, fleet->problems.items[i].name))
-            add_finding(&counting, &fleet->problems.items[i], counting.problems[i].lost_s);
+    ws_slow_servers_sum(arena, census, &counting.of_slow_servers, fleet);
+    size_t limit = census->query->limit;
+    fleet->by_application = rank(&counting, counting.programs, &census->programs.all, limit);
+    fleet->by_user = rank(&counting, counting.users, &census->users, limit);
+    fleet->problems =
+        rank(&counting, counting.problems.items, &counting.problem_names.all, SIZE_MAX);
+    for (size_t i = 0; i < fleet->problems.count && i < counting.problems.count; i++)
+        add_finding(&counting, &fleet->problems.items[i], counting.problems.items[i].lost_s);
     ws_map_free(&counting.problem_names.numbers);
 }

@@ -37,6 +37,15 @@ static const char schema[] =
     "CREATE VIEW logs AS SELECT path || '/' || name AS path, state, cause, job"
     " FROM files JOIN folders ON folders.id = folder;";
 
+#define SLOW_SERVERS                                                                               \
+    "slow_servers(job INTEGER, mount TEXT, server INTEGER,"                                        \
+    " PRIMARY KEY(job, mount, server)) WITHOUT ROWID;"
+
+/* What the first databases of this version lack. A writer adds it. */
+static const char additions[] = "BEGIN; CREATE TABLE IF NOT EXISTS " SLOW_SERVERS
+                                "CREATE INDEX IF NOT EXISTS details_uids ON details(job, uid);"
+                                "COMMIT";
+
 static void note_failure(struct ws_store *store)
 {
     int code = sqlite3_errcode(store->db) & 0xff;
@@ -105,6 +114,18 @@ int64_t ws_store_integer(struct ws_store *store, sqlite3_stmt *statement)
     int64_t value = ws_store_next(store, statement) ? sqlite3_column_int64(statement, 0) : 0;
     sqlite3_reset(statement);
     return value;
+}
+
+static void give_nothing(sqlite3_context *context)
+{
+    (void)context;
+}
+
+void ws_store_define(struct ws_store *store, const char *name, int arguments,
+                     void (*take)(sqlite3_context *, int, sqlite3_value **), void *context)
+{
+    sqlite3_create_function(store->db, name, arguments, SQLITE_UTF8 | SQLITE_DIRECTONLY, context,
+                            NULL, take, give_nothing);
 }
 
 const char *ws_store_text(sqlite3_stmt *row, int column)
@@ -204,10 +225,15 @@ enum ws_status ws_store_open(struct ws_store *store, const char *path, bool writ
                       "BEGIN; %s PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT",
                       schema, APPLICATION_ID, WS_STORE_VERSION);
         run_script(store, text.data);
-        status = ws_store_check(store, err);
     }
+    if (status == WS_OK && write)
+        run_script(store, additions);
+    else if (status == WS_OK &&
+             !WS_STORE_INTEGER(store, "SELECT 1 FROM sqlite_master WHERE name = 'slow_servers'",
+                               ""))
+        run_script(store, "PRAGMA temp_store = MEMORY; CREATE TEMP TABLE " SLOW_SERVERS);
     ws_buf_free(&text);
-    return status;
+    return status == WS_OK ? ws_store_check(store, err) : status;
 }
 
 void ws_store_close(struct ws_store *store)

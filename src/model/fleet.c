@@ -9,8 +9,19 @@ static const struct ws_field standing[] = {
     {WS_ROW_OF("core_hours", REAL, core_hours)},
     {WS_ROW_OF("lost_core_hours", REAL, lost_core_hours)},
     {WS_ROW_OF("problem", TEXT_OR_NULL, problem)},
+    {WS_ROW_OF("place", TEXT_OR_NULL, place)},
     {WS_ROW_OF("log", TEXT_OR_NULL, log)},
     {WS_ROW_OF("command", TEXT_OR_NULL, command)},
+    {.name = NULL},
+};
+
+#undef OWNER
+#define OWNER ws_slow_server
+static const struct ws_field slow_server[] = {
+    {WS_ROW_OF("mount", TEXT, mount)},
+    {WS_ROW_OF("server", COUNT, server)},
+    {WS_ROW_OF("jobs", COUNT, jobs)},
+    {WS_ROW_OF("lost_core_hours", REAL, lost_core_hours)},
     {.name = NULL},
 };
 
@@ -74,6 +85,7 @@ const struct ws_field ws_fleet_fields[] = {
     {WS_LIST_OF("problems", problems, ws_standing, standing)},
     {WS_LIST_OF("applications", by_application, ws_standing, standing)},
     {WS_LIST_OF("users", by_user, ws_standing, standing)},
+    {WS_LIST_OF("slow_servers", slow_servers, ws_slow_server, slow_server)},
     {WS_LIST_OF("incidents", incidents, ws_incident, incident)},
     {WS_LIST_OF("trend", trend, ws_period, period)},
     {.name = NULL},

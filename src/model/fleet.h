@@ -22,6 +22,7 @@ struct ws_standing {
     double lost_core_hours;
     enum ws_severity severity; /* of a problem's finding */
     const char *problem;       /* the costliest one's id; NULL if there is none */
+    const char *place;         /* of a problem: "OST 14 of /scratch"; NULL if it has none */
     const char *log;           /* of the job that lost the most; NULL if none did */
     const char *command;       /* which diagnoses that job; NULL with the log */
 };
@@ -29,6 +30,14 @@ struct ws_standing {
 struct ws_standings {
     struct ws_standing *items;
     size_t count, capacity;
+};
+
+/* An OST that jobs' own logs show to be slow. */
+struct ws_slow_server {
+    const char *mount;
+    double server;
+    double jobs;
+    double lost_core_hours;
 };
 
 struct ws_hurt_job {
@@ -61,6 +70,7 @@ struct ws_period {
     double jobs;
     double core_hours;
     double lost_core_hours;
+    bool has_slow_server; /* by an incident */
 };
 
 struct ws_fleet {
@@ -71,6 +81,7 @@ struct ws_fleet {
     double period_s;
 
     struct ws_standings problems, by_application, by_user; /* the worst first */
+    WS_LIST(struct ws_slow_server) slow_servers;           /* the same */
     WS_LIST(struct ws_incident) incidents;
     WS_LIST(struct ws_period) trend;
 };

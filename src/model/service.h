@@ -11,6 +11,16 @@ struct ws_laggard {
     double lost_s;
 };
 
+struct ws_ost {
+    const char *mount;
+    int64_t server;
+};
+
+struct ws_osts {
+    struct ws_ost *items;
+    size_t count, capacity;
+};
+
 struct ws_service {
     const char *mount; /* with the most I/O time; "" if unknown */
     const char *file_system;
@@ -22,6 +32,7 @@ struct ws_service {
     double pace;
     struct ws_numbers servers; /* that hold its data, rising */
     WS_LIST(struct ws_laggard) laggards;
+    struct ws_osts slow_servers; /* of the finding slow-server, on any mount */
 };
 
 #endif

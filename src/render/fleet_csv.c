@@ -1,4 +1,5 @@
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -67,6 +68,12 @@ void ws_fleet_to_csv(struct ws_buf *out, const struct ws_fleet *fleet)
                                each->hurt.count ? each->hurt.items[0].log : "", each->start_time,
                                each->end_time, each->jobs, each->jobs, NAN, each->lost_core_hours});
     write_standings(out, "problem", &fleet->problems);
+    WS_EACH (each, fleet->slow_servers) {
+        char name[32];
+        snprintf(name, sizeof name, "OST %.0f", each->server);
+        write_row(out, (struct row){"server", name, WS_FLEET_SERVER, each->mount, "", 0, 0,
+                                    each->jobs, each->jobs, NAN, each->lost_core_hours});
+    }
     write_standings(out, "application", &fleet->by_application);
     write_standings(out, "user", &fleet->by_user);
     WS_EACH (each, fleet->trend)

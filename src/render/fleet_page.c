@@ -51,16 +51,11 @@ static void draw_trend(struct ws_page *page, const struct ws_fleet *fleet, bool 
 {
     struct ws_columns *columns = WS_NEW(&page->arena, struct ws_columns, 1);
     WS_EACH (period, fleet->trend) {
-        bool struck = false;
-        WS_EACH (incident, fleet->incidents)
-            struck |= !isnan(incident->server) &&
-                      incident->start_time < period->start_time + fleet->period_s &&
-                      incident->end_time > period->start_time;
         *WS_PUSH(&page->arena, columns) = (struct ws_column){
             .label = when(page, period->start_time, fleet->period_s < 86400),
             .value = as_share ? period->lost_core_hours / fmax(period->core_hours, 1e-12)
                               : period->lost_core_hours,
-            .blamed = struck,
+            .blamed = period->has_slow_server,
         };
     }
     columns->median = INFINITY;
@@ -160,6 +155,19 @@ static void write_standings(struct ws_page *page, const char *title, const char 
     }
 }
 
+static void write_slow_servers(struct ws_page *page, const struct ws_fleet *fleet)
+{
+    struct ws_table table = {.alignment = "rlrr"};
+    if (fleet->slow_servers.count == 0)
+        return;
+    WS_ROW(page, &table, "OST", "mount", "core-hours lost", "jobs");
+    WS_EACH (each, fleet->slow_servers)
+        WS_ROW(page, &table, WS_PAGE_SAY(page, "%.0f", each->server), shown(page, each->mount),
+               ws_amount(each->lost_core_hours).text, ws_count(each->jobs).text);
+    ws_page_heading(page, WS_TONE_PLAIN, "Slow OSTs, by each job's own log");
+    ws_page_table(page, &table);
+}
+
 void ws_render_fleet(struct ws_page *page, const struct ws_report *report, bool verbose)
 {
     const struct ws_fleet *fleet = report->fleet;
@@ -170,6 +178,7 @@ void ws_render_fleet(struct ws_page *page, const struct ws_report *report, bool 
     WS_EACH (incident, fleet->incidents)
         write_incident(page, report, incident, verbose);
     write_standings(page, "Problems, by each job's own log", "problem", &fleet->problems, verbose);
+    write_slow_servers(page, fleet);
     write_standings(page, "Applications", "application", &fleet->by_application, verbose);
     write_standings(page, "Users", "user", &fleet->by_user, verbose);
     if (verbose && fleet->trend.count > 1)

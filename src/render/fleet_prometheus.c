@@ -48,6 +48,17 @@ static void write_standings(struct ws_buf *out, const char *label,
     }
 }
 
+static void write_slow_servers(struct ws_buf *out, const struct ws_fleet *fleet)
+{
+    begin(out, "server_lost_core_seconds",
+          "Process time lost to an OST that the jobs' own logs show to be slow.");
+    WS_EACH (each, fleet->slow_servers) {
+        ws_buf_puts(out, "whyslow_server_lost_core_seconds{");
+        write_label(out, "mount", each->mount);
+        ws_buf_printf(out, ",ost=\"%.0f\"} %.10g\n", each->server, HOUR_S * each->lost_core_hours);
+    }
+}
+
 static bool is_same_series(const struct ws_incident *a, const struct ws_incident *b)
 {
     return strcmp(a->id, b->id) == 0 && strcmp(a->mount, b->mount) == 0 &&
@@ -99,6 +110,7 @@ void ws_fleet_to_prometheus(struct ws_buf *out, const struct ws_fleet *fleet)
         ws_buf_printf(out, "whyslow_%s %.12g\n", totals[i].name, totals[i].value);
     }
     write_standings(out, "problem", &fleet->problems);
+    write_slow_servers(out, fleet);
     write_standings(out, "application", &fleet->by_application);
     write_standings(out, "user", &fleet->by_user);
     write_incidents(out, fleet, false);

@@ -12,5 +12,5 @@ def contents(database: Path) -> dict[str, list[object]]:
     with closing(sqlite3.connect(database)) as db:
         if db.execute("PRAGMA integrity_check").fetchone() != ("ok",):
             return {}
-        names = ("jobs", "details", "findings", "laggards", "logs")
+        names = ("jobs", "details", "findings", "laggards", "slow_servers", "logs")
         return {name: list(db.execute(f"SELECT * FROM {name} ORDER BY 1, 2")) for name in names}

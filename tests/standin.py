@@ -158,6 +158,7 @@ def sse(data, name=None):
 class OpenAI:
     chat, embed, models = "/v1/chat/completions", "/v1/embeddings", "/v1/models"
     suffix, model, stream_type = "/v1", "stand-in", "text/event-stream"
+    extensions = ""
 
     def key(self, request):
         return request.headers.get("authorization", "").removeprefix("Bearer ")
@@ -165,7 +166,7 @@ class OpenAI:
     def check(self, request):
         body = request.body
         known = "model messages stream stream_options temperature top_p seed stop response_format"
-        check_keys(body, known + " max_tokens max_completion_tokens")
+        check_keys(body, f"{known} max_tokens max_completion_tokens {self.extensions}")
         need(body.get("stream") or "stream_options" not in body, "stream_options needs stream")
         if re.match(r"o\d|gpt-5", body.get("model", "")):
             need("max_tokens" not in body, "Unsupported parameter", param="max_tokens")
@@ -209,6 +210,10 @@ class OpenAI:
         need(all(texts) and len(texts) <= 2048, "'input' is invalid", param="input")
         data = [{"index": index, "embedding": embedding(text)} for index, text in enumerate(texts)]
         return {"data": data[::-1]}  # only the index says which is which
+
+
+class VLLM(OpenAI):
+    extensions = "chat_template_kwargs reasoning_effort"
 
 
 class Anthropic(OpenAI):
@@ -294,7 +299,7 @@ class Ollama(OpenAI):
         return events, json.dumps(self.whole(reply) | {"message": {"content": ""}}) + "\n"
 
     def listing(self, names):
-        return {"models": [{"name": name} for name in names]}
+        return {"models": [name if isinstance(name, dict) else {"name": name} for name in names]}
 
     def vectors(self, texts):
         return {"embeddings": [embedding(text) for text in texts]}
@@ -372,7 +377,7 @@ class StandIn(ThreadingHTTPServer):
 
     def __init__(self, reply=no_claims, api="openai", key=None, models=None, streams=True):
         super().__init__(("127.0.0.1", 0), Handler)
-        self.reply, self.api, self.key, self.streams = reply, APIS[api], key, streams
+        self.reply, self.api, self.key, self.streams = reply, APIS.get(api, api), key, streams
         self.models = [self.api.model] if models is None else models
         self.url = f"http://127.0.0.1:{self.server_port}{self.api.suffix}"
         self.options = ("--model", self.api.model, "--model-url", self.url)

@@ -181,3 +181,19 @@ def test_the_verdict_and_each_finding_get_a_paragraph(whyslow):
     titles = [finding["title"] for finding in answer["findings"]]
     assert titles
     assert [text[: len(title)] for text, title in zip(paragraphs[1:], titles)] == titles
+
+
+def test_every_problem_is_named_however_many_there_are(diagnose, tmp_path):
+    report = diagnose(SMALL)
+    titles = [f"Problem {letter}" for letter in "ABCDE"]
+    report["findings"] = [report["findings"][0] | {"id": t[-1].lower(), "title": t} for t in titles]
+    (tmp_path / "saved.json").write_text(json.dumps(report))
+    answer = ask(tmp_path / "saved.json", "Why is my job slow?")["answer"]
+    assert [title for title in titles if title in answer] == titles
+
+
+def test_an_answer_that_hit_its_limit_says_so():
+    with StandIn(model(Reply("Writes are small. And the", finish="length"))) as server:
+        answer = ask(SMALL, "why is it slow?", *server.options)
+    assert answer["model_answer"] == "Writes are small."
+    assert "its end is missing" in answer["warnings"][0]

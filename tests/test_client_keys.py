@@ -4,7 +4,7 @@ import base64
 
 import pytest
 
-from client import KEY, answer, at, call, report
+from client import KEY, answer, at, call, each_api, report
 from jobs import warnings
 from standin import (
     Raw,
@@ -16,22 +16,87 @@ from standin import (
 )
 
 
-@pytest.mark.parametrize(
-    ("api", "variable", "sent"),
-    [
-        ("openai", "OPENAI_API_KEY", True),
-        ("openai", "ANTHROPIC_API_KEY", False),
-        ("anthropic", "ANTHROPIC_API_KEY", True),
-        ("anthropic", "OPENAI_API_KEY", False),
-        ("ollama", "OPENAI_API_KEY", False),
-        ("ollama", "WHYSLOW_API_KEY", True),
-    ],
-)
-def test_a_key_goes_only_to_its_own_api(api, variable, sent):
+def got_key(server):
+    assert server.requests
+    return any(KEY in str(request.headers) for request in server.requests)
+
+
+@each_api
+@pytest.mark.parametrize("variable", ["OPENAI_API_KEY", "ANTHROPIC_API_KEY", "WHYSLOW_API_KEY"])
+def test_a_providers_key_does_not_go_to_loopback(api, variable):
     with StandIn(api=api, key=KEY) as server:
         result = report(*server.options, env={variable: KEY})
-    assert (KEY in str(server.requests[0].headers)) == sent
-    assert ("set WHYSLOW_API_KEY" in warnings(result)) != sent
+    assert got_key(server) == (variable == "WHYSLOW_API_KEY")
+    assert ("set WHYSLOW_API_KEY" in warnings(result)) != got_key(server)
+
+
+@pytest.mark.parametrize("api", ["openai", "anthropic"])
+@pytest.mark.parametrize("path", ["", "/another-user"])
+def test_the_sdks_variable_ties_a_providers_key_to_a_url(api, path):
+    with StandIn(api=api) as server:
+        env = {f"{api.upper()}_API_KEY": KEY, f"{api.upper()}_BASE_URL": server.url + path}
+        report(*server.options, env=env)
+    assert got_key(server) == (not path)
+
+
+@pytest.mark.parametrize(
+    ("url", "used"),
+    [
+        ("https://api.openai.com/v1", True),
+        ("https://API.openai.com:443", True),
+        ("https://eu.api.openai.com/v1", True),
+        ("http://api.openai.com/v1", False),
+        ("https://api.openai.com:8443/v1", False),
+        ("https://api.openai.com.invalid/v1", False),
+        ("https://notapi.openai.com/v1", False),
+        ("https://api.openai.com@llm.invalid/v1", False),
+        ("https://llm.invalid/api.openai.com/v1", False),
+        ("https://llm.invalid#.api.openai.com", False),
+    ],
+)
+def test_only_the_providers_own_address_gets_its_key(url, used):
+    """A dry run sends nothing, but complains of a malformed key if it would use that key."""
+    env = {"OPENAI_API_KEY": "two words"}
+    options = ("--dry-run", "--model", "openai:gpt-4o", "--model-url", url)
+    result = call("diagnose", *options, env=env, status=2 if used else 0)
+    assert ("OPENAI_API_KEY" in result.stderr) == used
+
+
+@pytest.fixture
+def key_file(tmp_path):
+    (tmp_path / "key").write_text(KEY)
+    return tmp_path / "key"
+
+
+@pytest.mark.parametrize("tie", [{"url": "https://llm.invalid/v1"}, {"name": "gpt-4o"}])
+def test_a_key_file_stays_with_the_server_of_its_config(tmp_path, key_file, tie):
+    with StandIn() as server:
+        report(*server.options, key_file=key_file, **tie)
+        settings = "".join(f"{name} = {value}\n" for name, value in tie.items())
+        (tmp_path / "site.ini").write_text(f"[model]\nkey_file = {key_file}\n{settings}")
+        report(**at(server), env={"WHYSLOW_SITE_CONFIG": str(tmp_path / "site.ini")})
+    assert not got_key(server)
+
+
+def test_a_hosted_models_key_file_does_not_follow_ollama_host(key_file):
+    with StandIn(api="ollama") as server:
+        report("--model", "m", name="gpt-4o", key_file=key_file, env={"OLLAMA_HOST": server.url})
+    assert not got_key(server)
+
+
+def test_a_key_file_follows_its_url_however_that_is_written(key_file):
+    with StandIn() as server:
+        report(*server.options, url=server.url + "/chat/completions", key_file=key_file)
+    assert got_key(server)
+
+
+@pytest.mark.parametrize("own", [False, True])
+def test_embeddings_on_another_port_need_a_key_of_their_own(key_file, own):
+    env = {"WHYSLOW_API_KEY": KEY, "OPENAI_API_KEY": KEY}
+    with StandIn() as server, StandIn() as embedder:
+        settings = {"embedding_key_file": key_file} if own else {}
+        report(**at(server), embedding_name="e", embedding_url=embedder.url, env=env, **settings)
+    assert (got_key(server), got_key(embedder)) == (True, own)
 
 
 def test_a_providers_key_is_not_sent_in_the_clear():

@@ -18,7 +18,7 @@ def test_each_api_accepts_the_first_try_and_tokens_are_counted(api, streams):
     reply = Reply(NOTHING, reasoning="Let me see.", prompt_tokens=1000, reply_tokens=9)
     with StandIn(in_turn(reply), api, streams=streams) as server:
         result = report(*server.options)
-    calls = len(server.requests)
+    calls = len(server.chats)
     assert result["warnings"] == []
     assert all(chat.schema and chat.system for chat in server.chats)
     counts = [result["model"][key] for key in ("calls", "prompt_tokens", "reply_tokens")]

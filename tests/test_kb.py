@@ -347,3 +347,10 @@ def test_words_alone_serve_when_the_embedder_is_down(home):
         answer = home.json("kb", "search", "fsync")
     assert [passage["id"] for passage in answer["passages"]] == usual
     assert "embedding model tiny failed" in answer["warnings"][0]
+
+
+def test_a_question_after_a_long_quotation_is_still_read(home):
+    assert (
+        home.search(f"{'the ' * 600} lustre stripe count")[0]
+        == home.search("lustre stripe count")[0]
+    )

@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "agent/brief.h"
 #include "agent/cues.h"
+#include "agent/redact.h"
 #include "agent/wording.h"
 
 enum { MOST_FACTS = 10, MOST_PASSAGES = 3, MOST_REMEMBERED = 4 };
@@ -44,12 +44,9 @@ static struct ws_passages find_passages(struct ws_conversation *conversation,
             *WS_PUSH(arena, &passages) = passage;
     }
     struct ws_strings setting = ws_agent_setting(arena, conversation->report);
-    const struct ws_brief names = {.arena = arena,
-                                   .report = conversation->report,
-                                   .redact = conversation->agent->settings &&
-                                             conversation->agent->settings->redact};
     struct ws_query query = {
-        .text = ws_brief_hide(&names, answer->question),
+        .text = answer->question,
+        .redacted = ws_redact(arena, conversation->report, answer->question),
         .limit = MOST_PASSAGES,
         .setting =
             route->intent == WS_ASKS_CONCEPT || route->intent == WS_ASKS_NOTHING ? NULL : &setting};

@@ -62,6 +62,13 @@ static void tell_findings(struct asked *asked)
             ws_buf_printf(&text, ", as an effect of %s", cause->id);
         TELL("%s. %s %s", ws_buf_finish(&text, asked->arena), finding->symptom, finding->cause);
     }
+    struct ws_buf further = {0};
+    WS_EACH (each, asked->route.further)
+        ws_buf_printf(&further, " %s%s%s.", (*each)->title, isnan((*each)->cost_s) ? "" : " ",
+                      isnan((*each)->cost_s) ? ""
+                                             : ws_cost_clause(asked->arena, asked->report, *each));
+    if (further.length > 0)
+        TELL("Also found:%s", ws_buf_finish(&further, asked->arena));
 }
 
 static void tell_chunk(struct asked *asked, const struct ws_chunk *chunk)
@@ -129,6 +136,14 @@ static void tell_lookups(struct asked *asked)
         TELL("These spent the longest in I/O, the longest first.");
     WS_EACH (chunk, route->chunks)
         tell_chunk(asked, *chunk);
+    if (route->matching_files > 0)
+        TELL("At least %s have that name. Give more of the path for another of them.",
+             ws_plural((double)route->matching_files, "file").text);
+    const struct ws_finding *slow = ws_report_find(asked->report, "slow-server");
+    if (route->ranked && route->chunks.items[0]->kind == WS_CHUNK_SERVER && slow &&
+        slow->servers.count > route->chunks.count)
+        TELL("In all, %s are slower than their peers.",
+             ws_plural((double)slow->servers.count, "OST").text);
     WS_EACH (name, route->unknown)
         TELL("There are no facts on %s: %s.", *name,
              strcmp(*name, "the fastest") == 0

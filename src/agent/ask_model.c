@@ -189,6 +189,9 @@ static bool stream(struct answering *state, struct ws_message *messages, size_t 
     bool answered = call(state, &chat);
     if (answered && !chat.cut_short)
         take_sentence(state, ws_buf_text(&state->pending), state->pending.length);
+    else if (answered)
+        ws_strings_add(state->brief.arena, &state->answer->warnings,
+                       "The model's answer reached its limit of tokens, so its end is missing.");
     ws_buf_free(&state->pending);
     *reply = chat.reply;
     return answered;
@@ -249,11 +252,12 @@ void ws_ask_model(struct ws_conversation *conversation, const struct ws_route *r
 {
     const struct ws_agent *agent = conversation->agent;
     struct ws_arena *arena = conversation->arena;
+    ws_client_forgive(agent->client);
     struct answering state = {.conversation = conversation,
                               .answer = answer,
                               .brief = {.arena = arena,
                                         .report = conversation->report,
-                                        .redact = agent->settings->redact}};
+                                        .redact = ws_client_redacts_chats(agent->client)}};
     struct ws_chunk_refs subtree = {0};
     WS_EACH (finding, answer->findings)
         ws_brief_add_finding(&state.brief, *finding);
@@ -275,7 +279,6 @@ void ws_ask_model(struct ws_conversation *conversation, const struct ws_route *r
         ws_brief_add_passage(&state.brief, passage);
     state.question = ws_text_safe(arena, ws_brief_hide(&state.brief, answer->question));
 
-    ws_client_forgive(agent->client);
     answer->reasoning =
         ws_agent_reason(agent, arena, conversation->report, &subtree, &state.trouble);
     struct ws_usage before = ws_client_usage(agent->client);

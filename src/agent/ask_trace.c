@@ -284,7 +284,7 @@ static void follow_all(struct ws_trace_question *asked, const struct ws_route *l
     if (problems == 0)
         SAY("%s", asked->report->verdict);
     else if (problems > asked->route.findings.count)
-        SAY("These are the worst of %zu faults.", problems);
+        SAY("There are %zu faults.", problems);
 }
 
 static void say_unknown(struct ws_trace_question *asked)
@@ -345,6 +345,10 @@ static void say_findings(struct ws_trace_question *asked, bool named, const stru
         refuse(asked, WS_ASKS_NOTHING);
     WS_EACH (finding, asked->route.findings)
         (aspect ? aspect->say : say_all)(asked, *finding);
+    if (asked->route.further.count > 0)
+        SAY("Also found:");
+    WS_EACH (finding, asked->route.further)
+        say_cost(asked, *finding);
     asked->route.inexact = !is_covered(asked, aspect, subject);
 }
 

@@ -36,9 +36,10 @@ const char *ws_brief_finding_name(const struct ws_brief *brief, const struct ws_
     size_t earlier = 0;
     WS_EACH (other, brief->report->findings)
         earlier += other < finding && strcmp(other->id, finding->id) == 0;
-    return earlier && finding->location
-               ? ws_arena_printf(brief->arena, "%s-%c", finding->id, 'a' + (int)(earlier % 26))
-               : finding->id;
+    const char *name = finding->id;
+    for (; earlier > 0 && finding->location; earlier /= 26)
+        name = ws_arena_printf(brief->arena, "%s-%c", name, 'a' + (int)(earlier % 26));
+    return name;
 }
 
 /* The scopes of its evidence are prose that names hosts, so the finding's own is used. */
@@ -90,6 +91,8 @@ void ws_brief_add_finding(struct ws_brief *brief, const struct ws_finding *findi
          scope},
         {"rank_concerned", finding->ranks.count ? (double)finding->ranks.items[0] : NAN, WS_UNIT_ID,
          scope},
+        {"osts_concerned", finding->servers.count > 1 ? (double)finding->servers.count : NAN,
+         WS_UNIT_COUNT, scope},
         {"ost_concerned", finding->servers.count ? (double)finding->servers.items[0] : NAN,
          WS_UNIT_ID, scope},
     };

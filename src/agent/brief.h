@@ -30,7 +30,7 @@ void ws_brief_add_fact(struct ws_brief *brief, const struct ws_fact *fact);
 /* Adds the finding with its cost and evidence. */
 void ws_brief_add_finding(struct ws_brief *brief, const struct ws_finding *finding);
 
-/* Its id, with a letter after it if an earlier finding of the report has the same. */
+/* Its id, with letters after it if an earlier finding of the report has the same. */
 const char *ws_brief_finding_name(const struct ws_brief *brief, const struct ws_finding *finding);
 
 /* Adds the chunk's facts and ids, and the findings among those. */
@@ -49,8 +49,8 @@ const struct ws_passage *ws_brief_passage(const struct ws_brief *brief, const ch
  * too, passages before facts, so that a reply cannot rest on it. */
 void ws_brief_write(struct ws_brief *brief, double tokens, struct ws_buf *out);
 
-/* names.c: `text` with the aliases for the brief's files. With `redact`, also without any other
- * path, or the job's hosts and user. */
+/* names.c: `text` without secrets, and with the aliases for the brief's files. With `redact`, also
+ * without any other path, or the job's hosts and user. */
 const char *ws_brief_hide(const struct ws_brief *brief, const char *text);
 
 /* names.c: the alias of the brief's file at this index. */

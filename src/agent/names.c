@@ -1,19 +1,15 @@
-/* Names on their way to a model, and back: their aliases, and what `redact` withholds. */
-#include <ctype.h>
+/* Names on their way to a model, and back: their aliases. */
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "agent/brief.h"
 #include "agent/paths.h"
+#include "agent/redact.h"
+#include "base/mask.h"
 #include "base/text.h"
 
 #define DIGITS "0123456789"
-
-static bool is_word_byte(char byte)
-{
-    return isalnum((unsigned char)byte) || byte == '_' || (unsigned char)byte >= 0x80;
-}
 
 bool ws_scope_is_plain(const char *scope)
 {
@@ -74,89 +70,17 @@ static bool starts_as_alias(const struct ws_brief *brief, const char *text)
 const char *ws_brief_file_at(const struct ws_brief *brief, const char *text, size_t *length)
 {
     size_t digits = starts_as_alias(brief, text) ? strspn(text + 4, DIGITS) : 0;
-    *length = digits > 0 && !is_word_byte(text[4 + digits]) ? 4 + digits : 0;
+    *length = digits > 0 && !ws_is_word_byte(text[4 + digits]) ? 4 + digits : 0;
     size_t number = *length && digits < 6 ? strtoul(text + 4, NULL, 10) : 0;
     return number >= 1 && number <= brief->files.count ? brief->files.items[number - 1] : NULL;
 }
 
-/* The length of `secret` if `text` starts with it as a whole word, else 0. */
-static size_t word_at(const char *text, const char *secret)
+/* The length of `name` if `text` starts with it as a whole word, else 0. */
+static size_t word_at(const char *text, const char *name)
 {
-    size_t length = secret ? strlen(secret) : 0;
-    return length > 0 && strncmp(text, secret, length) == 0 && !is_word_byte(text[length]) ? length
-                                                                                           : 0;
-}
-
-/* A folder on the way to a file is often named after its user, or project. */
-static size_t user_at(const char *text, const char *path)
-{
-    static const char usual[] = "home scratch data run bin output input out test tests project "
-                                "projects work tmp global lustre gpfs results checkpoint "
-                                "checkpoints files logs job jobs small large slow read write";
-    size_t length = 0;
-    while (is_word_byte(text[length]))
-        length++;
-    char word[32] = "";
-    if (length < 3 || length >= sizeof word || ws_has_word(usual, memcpy(word, text, length)))
-        return 0;
-    for (const char *at = strchr(path, '/'); at; at = strchr(at + 1, '/'))
-        if (strncmp(at + 1, text, length) == 0 && at[1 + length] == '/')
-            return length;
-    return 0;
-}
-
-/* The length of a host's whole name at `text`, or else of its first part. */
-static size_t host_at(const char *text, const char *host)
-{
-    size_t first = strcspn(host, ".");
-    size_t whole = word_at(text, host);
-    return whole                                                               ? whole
-           : strncasecmp(text, host, first) == 0 && !is_word_byte(text[first]) ? first
-                                                                               : 0;
-}
-
-/* A report does not list every host of a large run, so whatever looks like one is taken for one. */
-static size_t traced_host_at(const struct ws_report *report, const char *text)
-{
-    size_t length = 0;
-    WS_EACH (finding, report->findings)
-        WS_EACH (host, finding->location->hosts)
-            length = length ? length : host_at(text, *host);
-    if (length > 0 || !isalpha((unsigned char)*text))
-        return length;
-    while (is_word_byte(text[length]) || text[length] == '-')
-        length++;
-    size_t letters = strcspn(text, DIGITS);
-    return letters < length && !(letters == 4 && strncasecmp(text, "rank", 4) == 0) ? length : 0;
-}
-
-/* Writes what stands for a secret at `text`, and returns the secret's length, or 0. */
-static size_t redact_at(const struct ws_brief *brief, const char *text, struct ws_buf *out)
-{
-    size_t file = 0;
-    size_t host = 0;
-    size_t user = word_at(text, getenv("USER"));
-    user = user ? user : user_at(text, brief->report->job.exe);
-    WS_EACH (chunk, brief->report->chunks) {
-        if (chunk->kind == WS_CHUNK_RANK && !host)
-            host = host_at(text, chunk->about);
-        if (chunk->kind == WS_CHUNK_FILE && *text == '/' && word_at(text, chunk->name) > file)
-            file = word_at(text, chunk->name);
-    }
-    WS_EACH (name, brief->files)
-        user = user ? user : user_at(text, *name);
-    /* An address, or a host by its full name or number. */
-    size_t token = strcspn(text, " \t\n,;?!()");
-    const char *dot = memchr(text, '.', token);
-    if (!host &&
-        (memchr(text, '@', token) ||
-         (dot && dot + 2 < text + token && memchr(dot + 1, '.', (size_t)(text + token - dot) - 2))))
-        host = token;
-    if (!host && brief->report->detection)
-        host = traced_host_at(brief->report, text);
-    size_t path = ws_path_length(text) > file ? ws_path_length(text) : file;
-    ws_buf_puts(out, path ? "PATH" : host ? "HOST" : user ? "USER" : "");
-    return path ? path : host ? host : user;
+    size_t length = name ? strlen(name) : 0;
+    return length > 0 && strncmp(text, name, length) == 0 && !ws_is_word_byte(text[length]) ? length
+                                                                                            : 0;
 }
 
 /* The longest of the brief's files that `text` starts with, by its path or its last part. */
@@ -180,14 +104,18 @@ static size_t file_at(const struct ws_brief *brief, const char *text, size_t *nu
 const char *ws_brief_hide(const struct ws_brief *brief, const char *text)
 {
     struct ws_buf out = {0};
+    struct ws_private_names names = {0};
+    if (brief->redact)
+        names = ws_private_names_of(brief->arena, brief->report);
+    text = ws_mask_secrets(brief->arena, text);
     for (const char *at = text; *at;) {
         size_t number = 0;
-        bool at_word = at == text || (!is_word_byte(at[-1]) && at[-1] != '/');
-        size_t length = at_word ? file_at(brief, at, &number) : 0;
+        bool at_word = at == text || !ws_is_word_byte(at[-1]);
+        size_t length = at_word && (at == text || at[-1] != '/') ? file_at(brief, at, &number) : 0;
         if (length > 0 && length >= ws_path_length(at))
             ws_buf_puts(&out, ws_brief_alias_of(brief, number - 1));
         else
-            length = at_word && brief->redact ? redact_at(brief, at, &out) : 0;
+            length = at_word && brief->redact ? ws_redact_at(&names, at, &out) : 0;
         if (length == 0)
             ws_buf_putc(&out, *at);
         at += length ? length : 1;
@@ -201,7 +129,7 @@ const char *ws_brief_reveal(const struct ws_brief *brief, const char *text)
     for (const char *at = text; *at;) {
         size_t length = 0;
         const char *name =
-            at == text || !is_word_byte(at[-1]) ? ws_brief_file_at(brief, at, &length) : NULL;
+            at == text || !ws_is_word_byte(at[-1]) ? ws_brief_file_at(brief, at, &length) : NULL;
         if (name)
             ws_buf_puts(&out, name);
         else

@@ -4,7 +4,7 @@
 
 #include "agent/agent.h"
 
-enum { MOST_CHUNKS = 7, MOST_OWN_FINDINGS = 3 };
+enum { MOST_CHUNKS = 7 };
 
 /* A chunk is worth a call if a finding bears on it, or if it may hold a fiftieth of the I/O time.
  */
@@ -124,7 +124,7 @@ void ws_agent_review(const struct ws_agent *agent, struct ws_arena *arena, struc
         /* An account that rests on passages about something else stays in the tree. */
         if (measured && claim->well_cited)
             add_view(arena, &report->findings.items[measured - report->findings.items], claim);
-        else if (!measured && own < MOST_OWN_FINDINGS && !restates_a_finding(report, claim))
+        else if (!measured && !restates_a_finding(report, claim))
             add_finding(arena, report, claim, ++own);
     }
 }

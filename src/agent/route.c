@@ -79,8 +79,21 @@ void ws_route_add_finding(struct ws_arena *arena, struct ws_route *route,
     WS_EACH (kept, route->findings)
         if (*kept == finding)
             return;
-    if (finding && !finding->model_only && route->findings.count < MOST_FINDINGS)
+    if (!finding || finding->model_only)
+        return;
+    if (route->findings.count < MOST_FINDINGS)
         *WS_PUSH(arena, &route->findings) = finding;
+    else if (finding->severity > WS_INFO)
+        ws_route_add_further(arena, route, finding);
+}
+
+void ws_route_add_further(struct ws_arena *arena, struct ws_route *route,
+                          const struct ws_finding *finding)
+{
+    WS_EACH (kept, route->further)
+        if (*kept == finding)
+            return;
+    *WS_PUSH(arena, &route->further) = finding;
 }
 
 static bool is_of_some_ranks(const struct ws_report *report, const struct ws_finding *finding)
@@ -172,9 +185,13 @@ static void follow_names(struct ws_arena *arena, const struct ws_report *report,
             follow_number(arena, report, previous, word, route))
             continue;
         bool is_path = ws_path_length(word) > 0;
-        if ((is_path || strpbrk(word, "._0123456789")) &&
-            !ws_lookup(arena, report, WS_CHUNK_FILE, word, MOST_LOOKED_UP, &route->chunks) &&
-            is_path)
+        size_t files =
+            is_path || strpbrk(word, "._0123456789")
+                ? ws_lookup(arena, report, WS_CHUNK_FILE, word, MOST_LOOKED_UP, &route->chunks)
+                : 0;
+        if (files > MOST_LOOKED_UP)
+            route->matching_files = files;
+        if (files == 0 && is_path)
             ws_strings_add(arena, &route->unknown, "%s", word);
         previous = word;
     }

@@ -27,10 +27,17 @@ struct ws_route {
     struct ws_strings unknown; /* files, ranks and servers that it names, and the facts do not */
     struct ws_chunk_refs chunks;
     WS_LIST(const struct ws_finding *) findings; /* the most relevant first */
+    WS_LIST(const struct ws_finding *) further;  /* relevant too, but to be told in brief */
+    size_t matching_files;                       /* of a name that more files have than `chunks` */
 };
 
-/* Appends a finding, unless it is NULL or only a model's, or the route has it or has enough. */
+/* Appends a finding, unless it is NULL or only a model's, or the route has it. Past the first
+ * few, it goes among the `further` ones. */
 void ws_route_add_finding(struct ws_arena *arena, struct ws_route *route,
+                          const struct ws_finding *finding);
+
+/* Appends a finding to the `further` ones, unless it is there. */
+void ws_route_add_further(struct ws_arena *arena, struct ws_route *route,
                           const struct ws_finding *finding);
 
 /* A question that names no subject, as in "how do I fix it?", takes that of `last`. */

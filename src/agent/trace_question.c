@@ -13,9 +13,11 @@ void ws_trace_question_say(struct ws_trace_question *asked, const char *format, 
 
 void ws_trace_question_concern(struct ws_trace_question *asked, const struct ws_finding *finding)
 {
-    bool has = asked->route.findings.count == MOST_FINDINGS;
     WS_EACH (kept, asked->route.findings)
-        has |= *kept == finding;
-    if (!has)
+        if (*kept == finding)
+            return;
+    if (asked->route.findings.count < MOST_FINDINGS)
         *WS_PUSH(asked->arena, &asked->route.findings) = finding;
+    else
+        ws_route_add_further(asked->arena, &asked->route, finding);
 }

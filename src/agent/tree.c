@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "agent/claims.h"
+#include "agent/redact.h"
 #include "agent/vote.h"
 #include "base/text.h"
 
@@ -77,6 +78,7 @@ static void retrieve(struct growing *tree, const struct ws_chunk *chunk, struct 
     struct ws_strings setting = ws_agent_setting(tree->arena, tree->report);
     struct ws_query query = {
         .text = ws_buf_finish(&words, tree->arena), .setting = &setting, .limit = 10};
+    query.redacted = ws_redact(tree->arena, tree->report, query.text);
     struct ws_passages found = {0};
     if (ws_knowledge_search(knowledge, tree->arena, &query, &found, &ignored) != WS_OK)
         return;
@@ -87,8 +89,9 @@ static void retrieve(struct growing *tree, const struct ws_chunk *chunk, struct 
 
 static struct ws_brief *start_brief(const struct growing *tree, struct ws_brief *brief)
 {
-    *brief = (struct ws_brief){
-        .arena = tree->arena, .report = tree->report, .redact = tree->agent->settings->redact};
+    *brief = (struct ws_brief){.arena = tree->arena,
+                               .report = tree->report,
+                               .redact = ws_client_redacts_chats(tree->agent->client)};
     return brief;
 }
 

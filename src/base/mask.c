@@ -58,7 +58,7 @@ static bool is_one_of(char byte, const char *bytes)
 
 static char byte_before(const struct scan *scan)
 {
-    return scan->name > scan->text ? scan->name[-1] : (char)' ';
+    return *(scan->name > scan->text ? scan->name - 1 : " ");
 }
 
 static bool is_option(const struct scan *scan)

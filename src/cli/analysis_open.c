@@ -10,6 +10,11 @@ static enum ws_status embed(void *client, struct ws_arena *arena, const char *co
     return ws_client_embed(client, arena, texts, count, vectors, dimensions, err);
 }
 
+static bool redacts(void *client)
+{
+    return ws_client_redacts_embeddings(client);
+}
+
 static struct ws_model_settings settings_for(const struct ws_invocation *call)
 {
     if (call->no_model || !(call->command->takes & WS_TAKES_MODEL))
@@ -17,14 +22,13 @@ static struct ws_model_settings settings_for(const struct ws_invocation *call)
     struct ws_model_settings model = call->config.model;
     model.name = call->model ? call->model : model.name;
     if (call->model_url) {
-        /* The config's API and key are those of the config's server. */
+        /* The config's API is that of the config's server. */
         bool same = model.url && strcmp(model.url, call->model_url) == 0;
         model.api = same || !model.url ? model.api : NULL;
-        model.key_file = same || !model.url ? model.key_file : NULL;
         model.url = call->model_url;
     }
     model.cache_dir = call->no_cache ? NULL : model.cache_dir;
-    model.redact |= call->redact;
+    model.redact = call->redact == WS_REDACT_IF_REMOTE ? model.redact : call->redact;
     model.dry_run = call->dry_run;
     return model;
 }
@@ -54,10 +58,11 @@ enum ws_status ws_analysis_open(struct ws_analysis *analysis, const struct ws_in
     if (ws_client_open(model, &analysis->client, err) != WS_OK)
         return err->status;
     analysis->knowledge.cache_dir = model->cache_dir;
-    /* Embeddings would send the added passages, whole and as they are. */
-    if (model->embedding_name && !call->dry_run && !model->redact)
-        analysis->knowledge.embedder = (struct ws_embedder){
-            .model = model->embedding_name, .embed = embed, .context = analysis->client};
+    if (model->embedding_name && !call->dry_run && model->redact != WS_REDACT_ALWAYS)
+        analysis->knowledge.embedder = (struct ws_embedder){.model = model->embedding_name,
+                                                            .embed = embed,
+                                                            .redacts = redacts,
+                                                            .context = analysis->client};
     return WS_OK;
 }
 

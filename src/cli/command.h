@@ -65,7 +65,7 @@ struct ws_invocation {
     const char *model_url;
     bool no_model;
     bool no_cache;
-    bool redact;
+    enum ws_redaction redact; /* WS_REDACT_IF_REMOTE: as the config says */
     bool dry_run;
     bool explain;
     bool help;

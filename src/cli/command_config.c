@@ -73,10 +73,14 @@ static void write_model(struct ws_buf *out, struct ws_arena *arena, const struct
     write_text(
         out, "api", model->api ? model->api : "auto", "auto",
         ws_arena_printf(arena, "%s; auto goes by the url and the name.", ws_api_list(arena)));
-    write_text(out, "key_file", model->key_file, NULL,
+    write_text(out, "key_file", model->key_file.path, NULL,
                "A file that holds the server's key, if WHYSLOW_API_KEY does not.");
-    write_text(out, "redact", model->redact ? "yes" : "no", "no",
-               "Whether to hide paths, users and hosts from the server.");
+    write_text(out, "redact",
+               model->redact == WS_REDACT_ALWAYS  ? "yes"
+               : model->redact == WS_REDACT_NEVER ? "no"
+                                                  : "auto",
+               "auto",
+               "Whether to hide paths, users and hosts; auto: from a model on another machine.");
     NUMBER("context", context_tokens,
            "The tokens that the model takes in one call, with its reply.");
     NUMBER("timeout", timeout_s, "The seconds to wait while the server sends nothing.");
@@ -87,6 +91,8 @@ static void write_model(struct ws_buf *out, struct ws_arena *arena, const struct
                "A model whose embeddings are to help in searching the passages.");
     write_text(out, "embedding_url", without_secrets(arena, model->embedding_url), NULL,
                "Its server, if that is not the url above.");
+    write_text(out, "embedding_key_file", model->embedding_key_file.path, NULL,
+               "A file that holds that server's key.");
 #undef NUMBER
     ws_buf_puts(out, "\n[knowledge]\n");
     write_text(out, "site", config->site_knowledge, NULL,

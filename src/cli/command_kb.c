@@ -3,6 +3,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "agent/redact.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/analysis.h"
@@ -84,6 +85,7 @@ static enum ws_status search(struct request *request, struct ws_error *err)
         ws_buf_printf(&text, "%s%s", text.length ? " " : "", *word);
     struct ws_query query = {.text = ws_buf_finish(&text, call->arena),
                              .limit = (size_t)fmin(limit, 1e9)};
+    query.redacted = ws_redact(call->arena, NULL, query.text);
     struct ws_passages found;
     if (ws_knowledge_search(knowledge, call->arena, &query, &found, err) != WS_OK ||
         (knowledge->index_lost && ws_knowledge_verify(knowledge, err) != WS_OK))

@@ -48,16 +48,19 @@ static enum ws_status set_api(struct loading *loading, const char *value, struct
     return WS_OK;
 }
 
-static enum ws_status set_flag(const char *key, const char *value, bool *flag, struct ws_error *err)
+static enum ws_status set_redaction(const char *value, enum ws_redaction *out, struct ws_error *err)
 {
     static const char *const words[] = {"no", "yes", "false", "true", "off", "on", "0", "1"};
     for (size_t i = 0; i < WS_COUNT(words); i++) {
         if (strcasecmp(value, words[i]) == 0) {
-            *flag = i % 2;
+            *out = i % 2 ? WS_REDACT_ALWAYS : WS_REDACT_NEVER;
             return WS_OK;
         }
     }
-    return ws_fail(err, WS_EINPUT, "%s is \"%s\", but must be yes or no", key, value);
+    if (strcasecmp(value, "auto") != 0)
+        return ws_fail(err, WS_EINPUT, "redact is \"%s\", but must be yes or no, or auto", value);
+    *out = WS_REDACT_IF_REMOTE;
+    return WS_OK;
 }
 
 /* NULL if it is unset or empty. */
@@ -88,7 +91,8 @@ static enum ws_status set_model(struct loading *loading, const char *key, const 
     } rows[] = {
         {"name", .text = &model->name},
         {"url", .text = &model->url},
-        {"key_file", .text = &model->key_file},
+        {"key_file", .text = &model->key_file.path},
+        {"embedding_key_file", .text = &model->embedding_key_file.path},
         {"embedding_name", .text = &model->embedding_name},
         {"embedding_url", .text = &model->embedding_url},
         {"cache_dir", .text = &model->cache_dir},
@@ -99,7 +103,7 @@ static enum ws_status set_model(struct loading *loading, const char *key, const 
     if (strcasecmp(key, "api") == 0)
         return set_api(loading, value, err);
     if (strcasecmp(key, "redact") == 0)
-        return set_flag("redact", value, &model->redact, err);
+        return set_redaction(value, &model->redact, err);
     if (strcasecmp(key, "key") == 0 || strcasecmp(key, "api_key") == 0)
         return ws_fail(
             err, WS_EINPUT,
@@ -232,8 +236,18 @@ static enum ws_status take(void *context, const char *name, const char *key, con
                    name);
 }
 
+/* A later file that names another server does not move the key there. */
+static void tie_key(struct ws_key_file *file, const char *earlier_path, struct ws_key_file server)
+{
+    server.path = file->path;
+    if (file->path != earlier_path || (!file->name && !file->url && !file->api))
+        *file = server;
+}
+
 static enum ws_status read_file(struct loading *loading, const char *path, struct ws_error *err)
 {
+    struct ws_model_settings *model = &loading->config->model;
+    const struct ws_model_settings earlier = *model;
     loading->path = path;
     struct ws_stream *stream = NULL;
     enum ws_status status = ws_stream_open(path, &stream, err);
@@ -242,6 +256,10 @@ static enum ws_status read_file(struct loading *loading, const char *path, struc
         status = ws_ini_read(stream, take, loading, err);
     }
     ws_stream_close(stream);
+    tie_key(&model->key_file, earlier.key_file.path,
+            (struct ws_key_file){.name = model->name, .url = model->url, .api = model->api});
+    tie_key(&model->embedding_key_file, earlier.embedding_key_file.path,
+            (struct ws_key_file){.name = model->embedding_name, .url = model->embedding_url});
     *WS_PUSH(loading->arena, &loading->config->files) = path;
     return status == WS_OK ? WS_OK : ws_wrap(err, "the config file %s", path);
 }

@@ -91,10 +91,19 @@ SETTER(model, value)
 SETTER(model_url, value)
 SETTER(no_model, true)
 SETTER(no_cache, true)
-SETTER(redact, true)
+SETTER(redact, WS_REDACT_ALWAYS)
 SETTER(dry_run, true)
 SETTER(explain, true)
 SETTER(help, true)
+
+static enum ws_status set_no_redact(struct ws_invocation *call, const char *value,
+                                    struct ws_error *err)
+{
+    (void)value;
+    (void)err;
+    call->redact = WS_REDACT_NEVER;
+    return WS_OK;
+}
 
 /* clang-format off */
 const struct ws_option ws_options[] = {
@@ -130,7 +139,9 @@ const struct ws_option ws_options[] = {
     {.name = "no-model", .set = WS_TAKES_MODEL | WS_TAKES_FORMAT, .apply = set_no_model,
      .help = "use no model, whatever the config says"},
     {.name = "redact", .set = WS_TAKES_MODEL, .apply = set_redact,
-     .help = "hide paths, users and hosts from the server"},
+     .help = "hide paths, users and hosts even from a local model"},
+    {.name = "no-redact", .set = WS_TAKES_MODEL, .apply = set_no_redact,
+     .help = "send them even to a model on another machine"},
     {.name = "no-cache", .set = WS_TAKES_MODEL, .apply = set_no_cache,
      .help = "neither read nor keep the model's replies on disk"},
     {.name = "dry-run", .set = WS_TAKES_REASONING, .apply = set_dry_run,

@@ -32,7 +32,7 @@ static struct ws_strings named_files(const struct ws_invocation *call)
 {
     const struct ws_config *config = &call->config;
     const char *single[] = {call->database, config->site_knowledge, config->user_knowledge,
-                            config->model.key_file};
+                            config->model.key_file.path, config->model.embedding_key_file.path};
     struct ws_strings paths = {0};
     for (size_t i = 0; i < WS_COUNT(single); i++)
         *WS_PUSH(call->arena, &paths) = single[i];

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/mask.h"
 #include "base/text.h"
 
 /* Before the query's first day, this much is read so that jobs can be held to their past. */
@@ -18,7 +19,8 @@ uint32_t ws_names_number(struct ws_arena *arena, struct ws_names *names, const c
     if (!number) {
         number = WS_NEW(arena, uint32_t, 1);
         *number = (uint32_t)names->all.count;
-        *WS_PUSH(arena, &names->all) = ws_arena_strndup(arena, text, length);
+        *WS_PUSH(arena, &names->all) =
+            ws_mask_secrets(arena, ws_arena_strndup(arena, text, length));
         ws_map_put(&names->numbers, key, number);
     }
     return *number;

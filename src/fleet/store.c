@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/buf.h"
+#include "fleet/masking.h"
 
 #define APPLICATION_ID 0x57534C57 /* "WSLW" */
 
@@ -232,6 +233,8 @@ enum ws_status ws_store_open(struct ws_store *store, const char *path, bool writ
              !WS_STORE_INTEGER(store, "SELECT 1 FROM sqlite_master WHERE name = 'slow_servers'",
                                ""))
         run_script(store, "PRAGMA temp_store = MEMORY; CREATE TEMP TABLE " SLOW_SERVERS);
+    if (status == WS_OK && write)
+        ws_store_mask_secrets(store);
     ws_buf_free(&text);
     return status == WS_OK ? ws_store_check(store, err) : status;
 }

@@ -17,6 +17,8 @@ struct ws_embedder {
     enum ws_status (*embed)(void *context, struct ws_arena *arena, const char *const *texts,
                             size_t count, float **vectors, size_t *dimensions,
                             struct ws_error *err);
+    /* If true, it is sent only built-in passages and redacted queries. */
+    bool (*redacts)(void *context);
     void *context;
 };
 
@@ -39,7 +41,9 @@ struct ws_knowledge {
 };
 
 struct ws_query {
-    const char *text;                 /* plain words: nothing in it is syntax */
+    const char *text; /* plain words: nothing in it is syntax */
+    const char
+        *redacted; /* the same without paths, users and hosts; needed if there is an embedder */
     const struct ws_strings *setting; /* NULL, or only passages whose advice holds in it */
     size_t limit;
 };

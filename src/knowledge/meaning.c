@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/map.h"
+#include "base/mask.h"
 #include "base/text.h"
 #include "knowledge/vectors.h"
 
@@ -113,14 +114,16 @@ static double rescale(double *cosines, size_t count)
 }
 
 enum ws_status ws_meaning_compare(struct ws_knowledge *knowledge, struct ws_arena *arena,
-                                  const char *query, const struct ws_passages *passages,
+                                  const struct ws_query *query, const struct ws_passages *passages,
                                   struct ws_meaning *out, struct ws_error *err)
 {
     const struct ws_embedder *embedder = &knowledge->embedder;
     size_t dimensions = knowledge->vectors ? ws_vectors_dimensions(knowledge->vectors) : 0;
     float *asked = NULL;
-    query = prepared(arena, "", query);
-    if (embed(embedder, arena, &query, 1, &asked, &dimensions, err) != WS_OK)
+    bool redacts = embedder->redacts(embedder->context);
+    const char *words =
+        prepared(arena, "", redacts ? query->redacted : ws_mask_secrets(arena, query->text));
+    if (embed(embedder, arena, &words, 1, &asked, &dimensions, err) != WS_OK)
         return err->status;
     if (!knowledge->vectors)
         knowledge->vectors = ws_vectors_load(knowledge->cache_dir, embedder->model, dimensions);
@@ -131,7 +134,7 @@ enum ws_status ws_meaning_compare(struct ws_knowledge *knowledge, struct ws_aren
         const struct ws_passage *passage = &passages->items[i];
         const char *text = prepared(arena, passage->title, passage->body);
         keys[i] = ws_hash(text, strlen(text));
-        if (passage->kind != WS_PASSAGE_REPORT)
+        if (redacts ? passage->kind == WS_PASSAGE_BUILTIN : passage->kind != WS_PASSAGE_REPORT)
             texts[i] = text;
     }
     if (embed_missing(knowledge, arena, texts, keys, passages->count, err) != WS_OK)

@@ -15,7 +15,7 @@ struct ws_meaning {
 
 /* Embeds the query, and any of the passages that the cache lacks. */
 enum ws_status ws_meaning_compare(struct ws_knowledge *knowledge, struct ws_arena *arena,
-                                  const char *query, const struct ws_passages *passages,
+                                  const struct ws_query *query, const struct ws_passages *passages,
                                   struct ws_meaning *out, struct ws_error *err);
 
 #endif

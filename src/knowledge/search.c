@@ -110,8 +110,8 @@ static enum ws_status add_meaning(struct ws_knowledge *knowledge, struct search 
     struct ws_error trouble;
     if (ws_knowledge_list(knowledge, search->arena, &all, err) != WS_OK)
         return err->status;
-    if (ws_meaning_compare(knowledge, search->arena, search->query->text, &all, &meaning,
-                           &trouble) == WS_OK) {
+    if (ws_meaning_compare(knowledge, search->arena, search->query, &all, &meaning, &trouble) ==
+        WS_OK) {
         fuse(search, &all, &meaning);
         return WS_OK;
     }

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "knowledge/vocabulary.h"
 
-enum { MOST_WORDS = 64, MOST_READ = 512 };
+enum { MOST_WORDS = 64 };
 
 /* Two words that stand together in a passage too are a little more evidence. */
 #define PAIR_WEIGHT 0.3
@@ -24,7 +24,7 @@ static size_t letter_length(const char *text)
 static struct ws_strings split(struct ws_arena *arena, const char *text)
 {
     struct ws_strings words = {0};
-    while (*text && words.count < MOST_READ) {
+    while (*text) {
         size_t length = 0;
         while (letter_length(text + length))
             length += letter_length(text + length);
@@ -98,11 +98,16 @@ struct ws_terms ws_terms_parse(struct ws_arena *arena, const char *text)
     struct ws_strings words = split(arena, text);
     struct ws_terms terms = {0};
     add_identifiers(arena, &terms, text);
-    for (size_t i = 0; i < words.count && terms.count < 2 * (size_t)MOST_WORDS; i++) {
+    for (size_t i = 0; i < words.count; i++) {
         const char *word = words.items[i];
+        /* Each term costs a look-up. A question may follow a long quotation, so the field's own
+         * words, which are few, count wherever they are. */
+        if (terms.count >= 2 * (size_t)MOST_WORDS && !ws_word_is_technical(word))
+            continue;
         if (!says_little(word))
             add_term(arena, &terms, word, is_quantity(word) ? 0.4 : 1, false);
-        if (i == 0)
+        if (i == 0 ||
+            (terms.count >= 2 * (size_t)MOST_WORDS && !ws_word_is_technical(words.items[i - 1])))
             continue;
         const char *pair = ws_arena_printf(arena, "%s %s", words.items[i - 1], word);
         struct ws_strings synonyms = {0};

@@ -18,7 +18,7 @@ static const char *const commands[] = {
     "app --password «-x9!Q» --db-password «a,b=c;d&e» -v",
     "gpg --passphrase «correct horse battery» --batch",
     "env HF_TOKEN=«abc» PGPASSWORD=«def» MY_KEY=«ghi» KEY=«value» MYSQL_PWD=«x» ./a.out",
-    "env DB_PASSWORD_PROD=«abc» SECRET_KEY_BASE=«def» API_KEY_2=«ghi» "
+    "env DB_PASSWORD_PROD=«abc» SECRET_KEY_BASE=«def» API_KEY_2=«ghi»",
     "GITHUB_PAT=«a1b2c3d4e5f6g7h8»",
     "env AWS_SECRET_ACCESS_KEY=«/JalrXUtnFEMI/K7MDENG+bPxRfiCYEXAMPLEKEY» a",
     "srun --export=ALL,WANDB_API_KEY=«abc»,N=2 a",
@@ -45,8 +45,8 @@ static const char *const commands[] = {
     "wandb login «0123456789abcdef0123456789abcdef01234567»",
     "train --wandb «0123456789abcdef0123456789abcdef01234567» --key «hunter2»",
     "aws configure set aws_secret_access_key «wJalrXUtnFEMI/K7MDENG»",
-    "a «hf_aBcDeFgHiJkLmNoPqRsTuVwXyZaBcDeFgH» -t «ghp_0123456789abcdefghij» "
-    "«AKIAIOSFODNN7EXAMPLE»",
+    "a «hf_aBcDeFgHiJkLmNoPqRsTuVwXyZaBcDeFgH» -t «ghp_0123456789abcdefghij»",
+    "a «AKIAIOSFODNN7EXAMPLE»",
     "a «sk-proj-aB3dE5gH7jK9mN1pQ3sT5v_x-Y» x=«eyJhbGciOiJIUzI1NiJ9.eyJhIjoxfQ.c2ln» b",
     "notify https://hooks.slack.com/services/«T0/B0/abc» done",
     "/out/lr=0.1,password=«abc»/run_«hf_aBcDeFgHiJkLmNoPqRsTuVwXyZaBcDeFgH»/last.pt",
@@ -64,8 +64,8 @@ static const char *const commands[] = {
     "train --key-file path --token-file t --password-file p --api-key-env NAME --token-budget 4096",
     "train --eos-token </s> --pad_token [PAD] --sort-key name2024 --json-key text --key loss",
     "train --use-auth-token True --no-password in.h5 --token --verbose --password",
-    "train --credentials /home/bob/c.json --key ~/.ssh/id_rsa --secret conf/s.yaml --token "
-    "$HF_TOKEN",
+    "train --credentials /home/bob/c.json --key ~/.ssh/id_rsa --secret conf/s.yaml",
+    "train --token $HF_TOKEN",
     "train --revision 0123456789abcdef0123456789abcdef01234567 --pass 2 --passes 3 --bypass all",
     "bench hf_Longformer hf_T5_large hf_datasets_cache task-0123456789abcdefghijklmn hf_DistilBert",
     "run sk-learn-baseline-20240101 ASIA_2020 PWD=/home/bob --author bob --monkey 1",

@@ -12,6 +12,12 @@ static bool hosts(const char *model)
     return ws_starts_with(model, "claude");
 }
 
+/* The newer models think unasked, and some cannot be told not to. The oldest allow no room. */
+static bool leaves_room(const struct ws_chat_request *request)
+{
+    return request->reasons || (request->model && !strstr(request->model, "claude-3"));
+}
+
 static json_t *write_chat(const struct ws_chat_request *request)
 {
     const struct ws_chat *chat = request->chat;
@@ -19,11 +25,9 @@ static json_t *write_chat(const struct ws_chat_request *request)
     json_t *system = ws_chat_request_system(request);
     if (system)
         json_object_set_new(body, "system", system);
-    /* The newer models think unasked, and some cannot be told not to. The oldest allow no room. */
-    bool may_think = request->model && !strstr(request->model, "claude-3");
     json_int_t most = chat->most_tokens ? chat->most_tokens : USUAL_LIMIT;
     json_object_set_new(body, "max_tokens",
-                        json_integer(may_think ? most + WS_ROOM_TO_REASON : most));
+                        json_integer(leaves_room(request) ? most + WS_ROOM_TO_REASON : most));
     if (ws_chat_request_has(request, WS_OPTION_SCHEMA))
         json_object_set_new(body, "output_config",
                             json_pack("{s{ss so}}", "format", "type", "json_schema", "schema",
@@ -84,6 +88,7 @@ const struct ws_provider ws_anthropic = {
     .name = "anthropic",
     .home = "https://api.anthropic.com",
     .key_variable = "ANTHROPIC_API_KEY",
+    .url_variable = "ANTHROPIC_BASE_URL",
     .key_header = "X-Api-Key: ",
     .other_header = "anthropic-version: 2023-06-01",
     .root = "/v1",
@@ -94,6 +99,7 @@ const struct ws_provider ws_anthropic = {
     .needs_model = true,
     .options = options,
     .hosts = hosts,
+    .leaves_room = leaves_room,
     .write = write_chat,
     .read = read_chat,
 };

@@ -11,11 +11,26 @@ static bool is_success(const struct ws_call *call)
     return call->transfer.status / 100 == 2;
 }
 
+bool ws_call_lacks_room(const struct ws_call *call)
+{
+    return call->reply.answer.thought && !call->server->provider->leaves_room(&call->request);
+}
+
+/* The reply may have to be asked for again with more room. Or the prompt's template opened <think>,
+ * and a server with no parser for it is sending the reasoning as text. */
+static bool is_provisional(const struct ws_call *call)
+{
+    return ws_call_lacks_room(call) ||
+           (!call->reply.answer.thought &&
+            (call->request.reasons ||
+             ws_model_thinking(call->request.model) == WS_THINKING_ALWAYS));
+}
+
 void ws_call_stream(struct ws_call *call, bool last)
 {
     const struct ws_chat *chat = call->request.chat;
     struct ws_think_filter *answer = &call->reply.answer;
-    if (!chat->on_text || answer->given == answer->text.length)
+    if (!chat->on_text || answer->given == answer->text.length || (!last && is_provisional(call)))
         return;
     const char *fresh = answer->text.data + answer->given;
     size_t size = last ? strlen(fresh) : ws_secrets_settled(&call->server->secrets, fresh);
@@ -52,6 +67,7 @@ void ws_call_start(struct ws_call *call, struct ws_http *http, const char *url, 
     ws_call_free(call);
     call->reply.provider = server->provider;
     call->request.without = server->without;
+    call->request.reasons = server->reasons;
     call->received = 0;
     call->attempts++;
     json_t *body =

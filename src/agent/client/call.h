@@ -17,6 +17,7 @@ struct ws_call {
     struct ws_reply reply; /* to a chat */
     json_t *document;      /* the response to anything else */
     unsigned attempts;
+    double wasted_prompt_tokens, wasted_reply_tokens; /* of an attempt that lacked room to reason */
     bool streamed; /* the chat's reader has had some text, so it cannot start again */
 
     /* The latest attempt. */
@@ -40,6 +41,9 @@ void ws_call_free(struct ws_call *call);
 void ws_call_start(struct ws_call *call, struct ws_http *http, const char *url, double connect_s);
 bool ws_call_is_over(const struct ws_call *call);
 void ws_call_stop(struct ws_call *call, struct ws_http *http);
+
+/* Whether the model reasoned, within a limit on tokens that was meant for the answer alone. */
+bool ws_call_lacks_room(const struct ws_call *call);
 
 /* Gives the chat's reader the text that it has not had. Unless `last`, some may be held back. */
 void ws_call_stream(struct ws_call *call, bool last);

@@ -59,6 +59,8 @@ static bool answer_locally(struct ws_client *client, struct ws_arena *arena,
 static void count_tokens(struct ws_usage *usage, const struct ws_call *call)
 {
     const struct ws_reply *reply = &call->reply;
+    usage->prompt_tokens += call->wasted_prompt_tokens;
+    usage->reply_tokens += call->wasted_reply_tokens;
     usage->prompt_tokens +=
         reply->prompt_tokens > 0 ? reply->prompt_tokens : estimate_prompt(call->request.chat);
     usage->reply_tokens +=
@@ -82,7 +84,8 @@ static enum ws_status check_reply(const struct ws_call *call, struct ws_error *e
         return WS_OK;
     if (reply->cut_short)
         return ws_fail(err, WS_ESYSTEM,
-                       "the model spent its limit of tokens on reasoning, and gave no answer");
+                       "the model spent its limit of tokens on reasoning, and gave no answer; give "
+                       "the server a larger context, or use a model that reasons less");
     return ws_fail(err, WS_ESYSTEM, "the model's reply was empty");
 }
 

@@ -1,7 +1,7 @@
 /* Talking to a language model's server: OpenAI-compatible, Anthropic, or Ollama's own API.
  *
- * Nothing is sent anywhere until a chat or an embedding is asked for. A key is never put into a
- * message, an error or the cache. */
+ * Nothing is sent anywhere until a chat or an embedding is being prepared. A key is never put into
+ * a message, an error or the cache. */
 #ifndef WS_AGENT_CLIENT_CLIENT_H
 #define WS_AGENT_CLIENT_CLIENT_H
 
@@ -19,19 +19,28 @@ const char *ws_api_find(const char *name);
 /* All of their names, for a message: "openai, anthropic or ollama". */
 const char *ws_api_list(struct ws_arena *arena);
 
+/* A file with a key, and the server that the config named when it named the file. The key goes to
+ * no other server, unless the config named none. */
+struct ws_key_file {
+    const char *path;
+    const char *name, *url, *api;
+};
+
+enum ws_redaction { WS_REDACT_IF_REMOTE, WS_REDACT_ALWAYS, WS_REDACT_NEVER };
+
 /* Strings are NULL where not given, and must outlive the client. */
 struct ws_model_settings {
     const char *name;
     const char *url;
     const char *api; /* as ws_api_find gives it */
-    const char *key_file;
+    struct ws_key_file key_file, embedding_key_file;
     const char *embedding_name;
     const char *embedding_url; /* NULL: the same server */
     const char *cache_dir;     /* NULL: no cache */
     double context_tokens;     /* for a prompt and its reply together */
     double timeout_s;          /* how long the server may send no text for any call */
     double concurrency;        /* calls in flight at once */
-    bool redact;               /* not the client's job: callers hide names before they get here */
+    enum ws_redaction redact;
     bool dry_run;
 };
 
@@ -76,6 +85,11 @@ enum ws_status ws_client_open(const struct ws_model_settings *settings, struct w
  * it is "" until a chat has learnt one from the server. */
 const char *ws_client_model(const struct ws_client *client);
 const char *ws_client_server(const struct ws_client *client);
+
+/* Whether callers must keep paths, users and hosts out of chats, or out of texts to embed. It may
+ * ask the server where its model runs, and the answer holds until ws_client_forgive. */
+bool ws_client_redacts_chats(struct ws_client *client);
+bool ws_client_redacts_embeddings(struct ws_client *client);
 
 /* Runs the chats concurrently, and sets each one's reply or error. Once the server has proved to be
  * down, hung or unwilling, the remaining chats, and those of later calls, fail at once with that

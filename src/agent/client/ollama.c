@@ -4,13 +4,18 @@
 #include "agent/client/provider.h"
 #include "agent/client/wire.h"
 
+static bool leaves_room(const struct ws_chat_request *request)
+{
+    return request->reasons || ws_model_thinking(request->model) == WS_THINKING_ALWAYS;
+}
+
 static json_t *write_chat(const struct ws_chat_request *request)
 {
     const struct ws_chat *chat = request->chat;
     json_t *body = ws_chat_request_body(request, true);
     /* GPT-OSS ignores "think": false, and takes only a level. */
     bool must_think = request->model && strcasestr(request->model, "gpt-oss");
-    json_int_t room = must_think ? WS_ROOM_TO_REASON : 0;
+    json_int_t room = leaves_room(request) ? WS_ROOM_TO_REASON : 0;
     json_t *settings = json_pack("{sI}", "num_ctx", (json_int_t)request->context_tokens + room);
     if (chat->most_tokens)
         json_object_set_new(settings, "num_predict", json_integer(chat->most_tokens + room));
@@ -70,6 +75,7 @@ const struct ws_provider ws_ollama = {
     .model_name_key = "name",
     .needs_model = true,
     .options = options,
+    .leaves_room = leaves_room,
     .write = write_chat,
     .read = read_chat,
     .vector = vector,

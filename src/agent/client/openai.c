@@ -17,22 +17,55 @@ static bool hosts(const char *model)
     return is_series(model, "gpt-", '0') || is_series(model, "o", '0');
 }
 
-static void write_limit(json_t *body, const struct ws_chat_request *request, bool reasons)
+static bool is_reasoning_series(const char *model)
+{
+    return is_series(model, "gpt-", '5') || is_series(model, "o", '0');
+}
+
+static bool leaves_room(const struct ws_chat_request *request)
+{
+    return request->reasons || is_reasoning_series(request->model) ||
+           ws_model_thinking(request->model) == WS_THINKING_ALWAYS;
+}
+
+static void write_limit(json_t *body, const struct ws_chat_request *request)
 {
     /* Ollama's copy of this API silently ignores the newer name. */
-    bool newer = (request->hosted || reasons) == ws_chat_request_has(request, WS_OPTION_LIMIT_NAME);
+    bool newer = (request->hosted || is_reasoning_series(request->model)) ==
+                 ws_chat_request_has(request, WS_OPTION_LIMIT_NAME);
     json_int_t most = request->chat->most_tokens;
-    if (most > 0)
+    bool room = leaves_room(request);
+    if (most > 0 && (!room || ws_chat_request_has(request, WS_OPTION_ROOM)))
         json_object_set_new(body, newer ? "max_completion_tokens" : "max_tokens",
-                            json_integer(reasons ? most + WS_ROOM_TO_REASON : most));
+                            json_integer(room ? most + WS_ROOM_TO_REASON : most));
+}
+
+/* vLLM and llama-server pass chat_template_kwargs to the model's template. Other servers may reject
+ * it, so it is sent only for a model that is known to reason. GPT-OSS cannot stop reasoning, and
+ * takes a level: vLLM reads that from the request itself, and llama-server from the template's. */
+static void write_thinking(json_t *body, const struct ws_chat_request *request)
+{
+    if (request->hosted || (!request->reasons && !ws_model_thinking(request->model)))
+        return;
+    bool takes_level = request->model && strcasestr(request->model, "gpt-oss");
+    if (takes_level && ws_chat_request_has(request, WS_OPTION_EFFORT))
+        json_object_set_new(body, "reasoning_effort", json_string("low"));
+    /* Told that such a model will not think, a server may take its reasoning for the answer. */
+    bool can_stop = ws_model_thinking(request->model) != WS_THINKING_ALWAYS;
+    if ((takes_level || can_stop) && ws_chat_request_has(request, WS_OPTION_NO_THINKING))
+        json_object_set_new(body, "chat_template_kwargs",
+                            takes_level
+                                ? json_pack("{ss}", "reasoning_effort", "low")
+                                : json_pack("{sb sb}", "enable_thinking", 0, "thinking", 0));
 }
 
 static json_t *write_chat(const struct ws_chat_request *request)
 {
     json_t *body = ws_chat_request_body(request, true);
-    bool reasons = is_series(request->model, "gpt-", '5') || is_series(request->model, "o", '0');
-    write_limit(body, request, reasons);
-    if (ws_chat_request_has(request, WS_OPTION_TEMPERATURE) && !reasons)
+    write_limit(body, request);
+    write_thinking(body, request);
+    /* At temperature 0, reasoning is apt to loop. */
+    if (ws_chat_request_has(request, WS_OPTION_TEMPERATURE) && !leaves_room(request))
         json_object_set_new(body, "temperature", json_integer(0));
     if (ws_chat_request_has(request, WS_OPTION_STREAM) &&
         ws_chat_request_has(request, WS_OPTION_USAGE))
@@ -90,6 +123,12 @@ static const struct ws_chat_option_name options[] = {
     {"temperature", WS_OPTION_TEMPERATURE},
     {"max_tokens", WS_OPTION_LIMIT_NAME},
     {"max_completion_tokens", WS_OPTION_LIMIT_NAME},
+    {"max_tokens", WS_OPTION_ROOM},
+    {"max_completion_tokens", WS_OPTION_ROOM},
+    {"reasoning_effort", WS_OPTION_EFFORT},
+    {"chat_template_kwargs", WS_OPTION_NO_THINKING},
+    {"chat_template", WS_OPTION_NO_THINKING},
+    {"enable_thinking", WS_OPTION_NO_THINKING},
     {"stream_options", WS_OPTION_USAGE},
     {"include_usage", WS_OPTION_USAGE},
     {"response_format", WS_OPTION_SCHEMA},
@@ -102,6 +141,7 @@ const struct ws_provider ws_openai = {
     .name = "openai",
     .home = "https://api.openai.com",
     .key_variable = "OPENAI_API_KEY",
+    .url_variable = "OPENAI_BASE_URL",
     .key_header = "Authorization: Bearer ",
     .root = "/v1",
     .chat_path = "/chat/completions",
@@ -111,6 +151,7 @@ const struct ws_provider ws_openai = {
     .model_name_key = "id",
     .options = options,
     .hosts = hosts,
+    .leaves_room = leaves_room,
     .write = write_chat,
     .read = read_chat,
     .vector = vector,

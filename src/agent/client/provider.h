@@ -17,6 +17,8 @@ enum ws_chat_option {
     WS_OPTION_STREAM = 16,
     WS_OPTION_NO_THINKING = 32,
     WS_OPTION_NO_TRUNCATION = 64,
+    WS_OPTION_EFFORT = 128,
+    WS_OPTION_ROOM = 256, /* without it, a model that reasons gets no limit but its context */
 };
 
 struct ws_chat_option_name {
@@ -29,6 +31,7 @@ struct ws_chat_request {
     const char *model; /* NULL: the server chooses */
     double context_tokens;
     bool hosted;      /* by the provider itself */
+    bool reasons;     /* the model has used up a reply's limit on reasoning */
     unsigned without; /* of enum ws_chat_option */
 };
 
@@ -36,6 +39,7 @@ struct ws_provider {
     const char *name;         /* in the config, and as the prefix of a model's name */
     const char *home;         /* the URL when none is given */
     const char *key_variable; /* NULL if it has none */
+    const char *url_variable; /* where its SDK sends that key, if not to `home` */
     const char *key_header;   /* up to the key */
     const char *other_header; /* or NULL */
     const char *root;         /* what paths start with, unless the URL given says otherwise */
@@ -47,6 +51,8 @@ struct ws_provider {
 
     /* Whether a bare name is of a model that the provider hosts. May be NULL. */
     bool (*hosts)(const char *model);
+    /* Whether the request leaves the model room to reason before it answers. */
+    bool (*leaves_room)(const struct ws_chat_request *request);
     /* A new body for a chat. */
     json_t *(*write)(const struct ws_chat_request *request);
     /* Takes an event of a stream, or a whole reply. False if it is neither. */
@@ -65,6 +71,9 @@ WS_PROVIDERS(X)
 /* Ends with NULL. */
 extern const struct ws_provider *const ws_providers[];
 
+/* providers.c: the provider that hosts a model of this bare name, which may be NULL; or NULL. */
+const struct ws_provider *ws_provider_hosting(const char *model);
+
 /* request.c: each a new value. The system prompt is NULL if there is none. */
 json_t *ws_chat_request_body(const struct ws_chat_request *request, bool system_as_message);
 json_t *ws_chat_request_system(const struct ws_chat_request *request);
@@ -72,6 +81,10 @@ json_t *ws_chat_request_system(const struct ws_chat_request *request);
 /* request.c: whether to send the option. The server must not have rejected it, and a schema is sent
  * only if the chat has one. */
 bool ws_chat_request_has(const struct ws_chat_request *request, enum ws_chat_option option);
+
+/* request.c: what the name of an open-weight model shows. The name may be NULL. */
+enum ws_thinking { WS_THINKING_UNKNOWN, WS_THINKING_OPTIONAL, WS_THINKING_ALWAYS };
+enum ws_thinking ws_model_thinking(const char *model);
 
 /* schema.c: a new copy of the schema, as hosted APIs want it: each object is closed and needs all
  * its properties. Unless `keep_limits`, limits on numbers and lengths move into descriptions. */

@@ -15,6 +15,14 @@ const char *ws_api_find(const char *name)
     return NULL;
 }
 
+const struct ws_provider *ws_provider_hosting(const char *model)
+{
+    for (const struct ws_provider *const *row = ws_providers; *row && model; row++)
+        if ((*row)->hosts && (*row)->hosts(model))
+            return *row;
+    return NULL;
+}
+
 const char *ws_api_list(struct ws_arena *arena)
 {
     struct ws_buf names = {0};

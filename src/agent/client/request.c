@@ -1,5 +1,6 @@
 /* The parts of a chat's request that all providers write alike. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "agent/client/provider.h"
 #include "agent/client/wire.h"
@@ -9,6 +10,21 @@ bool ws_chat_request_has(const struct ws_chat_request *request, enum ws_chat_opt
     if (option == WS_OPTION_SCHEMA && !request->chat->schema)
         return false;
     return !(request->without & option);
+}
+
+enum ws_thinking ws_model_thinking(const char *model)
+{
+    static const char *const always[] = {"gpt-oss",     "think", "reason",
+                                         "deepseek-r1", "qwq",   "magistral"};
+    static const char *const optional[] = {"qwen3",   "glm",      "deepseek",
+                                           "smollm3", "nemotron", "kimi"};
+    for (size_t i = 0; model && i < WS_COUNT(always); i++)
+        if (strcasestr(model, always[i]))
+            return WS_THINKING_ALWAYS;
+    for (size_t i = 0; model && i < WS_COUNT(optional); i++)
+        if (strcasestr(model, optional[i]))
+            return WS_THINKING_OPTIONAL;
+    return WS_THINKING_UNKNOWN;
 }
 
 json_t *ws_chat_request_system(const struct ws_chat_request *request)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "agent/client/keys.h"
 #include "agent/client/secrets.h"
 #include "base/text.h"
 
@@ -33,16 +34,17 @@ static void take_name(struct ws_model_server *server, const char *name, const ch
 /* A bare name leaves the machine only if the user has that provider's key at hand. */
 static const struct ws_provider *provider_of_name(const char *model)
 {
-    for (const struct ws_provider *const *row = ws_providers; *row && model; row++) {
-        if ((*row)->hosts && (*row)->hosts(model) && is_set((*row)->key_variable))
-            return *row;
-    }
-    return &ws_ollama;
+    const struct ws_provider *provider = ws_provider_hosting(model);
+    return provider && is_set(provider->key_variable) ? provider : &ws_ollama;
 }
 
 static bool is_home(const struct ws_provider *provider, const struct ws_url *url)
 {
-    return provider->key_variable && strcmp(strstr(provider->home, "//") + 2, url->host) == 0;
+    /* A region has a host under the main one, such as eu.api.openai.com. */
+    const char *home = strstr(provider->home, "//") + 2;
+    size_t region = strlen(url->host) - strlen(home);
+    return provider->key_variable && ws_ends_with(url->host, home) &&
+           (region == 0 || url->host[region - 1] == '.');
 }
 
 static bool has_root(const struct ws_provider *provider, const char *path)
@@ -109,8 +111,10 @@ static enum ws_status find_ollama(struct ws_arena *arena, const char *value, str
         text = ws_arena_printf(arena, "127.0.0.1%s", text);
     if (ws_url_parse(arena, text, url, err) != WS_OK)
         return ws_wrap(err, "OLLAMA_HOST");
-    if (!url->has_port && !strstr(text, "://"))
-        url->origin = ws_arena_printf(arena, "%s%s", url->origin, strrchr(ws_ollama.home, ':'));
+    if (!url->has_port && !strstr(text, "://")) {
+        url->port = strtol(strrchr(ws_ollama.home, ':') + 1, NULL, 10);
+        url->origin = ws_arena_printf(arena, "%s:%ld", url->origin, url->port);
+    }
     return WS_OK;
 }
 
@@ -135,27 +139,37 @@ static enum ws_status locate(struct ws_arena *arena, struct ws_model_server *ser
     return WS_OK;
 }
 
-/* `key` is whyslow's own, or NULL to look for the provider's. */
-static enum ws_status authorize(struct ws_arena *arena, struct ws_model_server *server,
-                                const char *key, struct ws_error *err)
+/* One gateway may serve many users' servers, each under a path of its own. */
+static const char *mount_of(struct ws_arena *arena, const struct ws_model_server *server)
 {
-    const struct ws_provider *provider = server->provider;
-    if (!key && provider->key_variable && (server->url.secure || server->url.loopback) &&
-        ws_key_from_variable(arena, provider->key_variable, &key, err) != WS_OK)
-        return WS_EUSAGE;
-    const char *login = ws_secrets_add_url(arena, &server->secrets, &server->url);
-    bool azure = provider == &ws_openai && ws_ends_with(server->url.host, ".azure.com");
-    const char *key_header = azure ? "api-key: " : provider->key_header;
-    if (login)
-        ws_strings_add(arena, &server->headers, "Authorization: Basic %s", login);
-    if (key && !(login && ws_starts_with(key_header, "Authorization:")))
-        ws_strings_add(arena, &server->headers, "%s%s", key_header, key);
-    if (key)
-        ws_strings_add(arena, &server->secrets, "%s", key);
-    if (provider->other_header)
-        ws_strings_add(arena, &server->headers, "%s", provider->other_header);
-    server->has_key = key || login;
-    return WS_OK;
+    const char *path = server->base + strlen(server->url.origin);
+    size_t root = has_root(server->provider, path) ? strlen(server->provider->root) : 0;
+    return ws_arena_strndup(arena, path, strlen(path) - root);
+}
+
+static bool is_tied_to(struct ws_arena *arena, const struct ws_key_file *file,
+                       const struct ws_model_server *server)
+{
+    if (!file->name && !file->url && !file->api)
+        return true;
+    struct ws_model_server own = {0};
+    struct ws_error ignored;
+    take_name(&own, file->name, file->api);
+    if (!own.provider && !file->url)
+        own.provider = ws_provider_hosting(own.model);
+    return locate(arena, &own, file->url, &ignored) == WS_OK &&
+           ws_url_same_origin(&own.url, &server->url) &&
+           strcmp(mount_of(arena, &own), mount_of(arena, server)) == 0;
+}
+
+/* Leaves `*key` as it is if the file is another server's. */
+static enum ws_status read_key_file(struct ws_arena *arena, const struct ws_key_file *file,
+                                    const struct ws_model_server *server, const char **key,
+                                    struct ws_error *err)
+{
+    return file->path && is_tied_to(arena, file, server)
+               ? ws_key_from_file(arena, file->path, key, err)
+               : WS_OK;
 }
 
 static enum ws_status choose_embedder(struct ws_arena *arena,
@@ -173,10 +187,11 @@ static enum ws_status choose_embedder(struct ws_arena *arena,
     }
     if (locate(arena, embedder, settings->embedding_url, err) != WS_OK)
         return ws_wrap(err, "for embeddings");
-    /* The key was given for the chat's server, and is not for another host to see. */
-    bool same_host = strcmp(embedder->url.host, chatter->url.host) == 0 &&
-                     embedder->url.secure == chatter->url.secure;
-    return authorize(arena, embedder, same_host ? key : NULL, err);
+    /* The chat's key is not for another server to see, and another port is another server. */
+    key = ws_url_same_origin(&embedder->url, &chatter->url) ? key : NULL;
+    if (read_key_file(arena, &settings->embedding_key_file, embedder, &key, err) != WS_OK)
+        return WS_EUSAGE;
+    return ws_server_authorize(arena, embedder, key, err);
 }
 
 enum ws_status ws_servers_choose(struct ws_arena *arena, const struct ws_model_settings *settings,
@@ -188,9 +203,12 @@ enum ws_status ws_servers_choose(struct ws_arena *arena, const struct ws_model_s
     take_name(chatter, settings->name, settings->api);
     if (locate(arena, chatter, settings->url, err) != WS_OK ||
         ws_key_from_variable(arena, "WHYSLOW_API_KEY", &key, err) != WS_OK ||
-        (!key && settings->key_file &&
-         ws_key_from_file(arena, settings->key_file, &key, err) != WS_OK) ||
-        authorize(arena, chatter, key, err) != WS_OK)
+        (!key && read_key_file(arena, &settings->key_file, chatter, &key, err) != WS_OK))
+        return WS_EUSAGE;
+    /* Nobody named Ollama's usual port. Ollama needs no key, and any user may be listening. */
+    if (!settings->url && chatter->provider == &ws_ollama && !is_set("OLLAMA_HOST"))
+        key = NULL;
+    if (ws_server_authorize(arena, chatter, key, err) != WS_OK)
         return WS_EUSAGE;
     if (!settings->embedding_name && !settings->embedding_url)
         return WS_OK;

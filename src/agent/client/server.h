@@ -16,7 +16,9 @@ struct ws_model_server {
     struct ws_strings headers;
     struct ws_strings secrets;
 
-    bool listed;           /* its models were asked for in vain, and it needs no name */
+    bool listed; /* its models were asked for in vain, and it needs no name */
+    enum { WS_PLACE_UNKNOWN, WS_PLACE_LOCAL, WS_PLACE_REMOTE } place; /* where the model runs */
+    bool reasons;          /* the model has used up a reply's limit on reasoning */
     unsigned without;      /* the options that it has rejected */
     unsigned failures;     /* calls in a row whose every attempt failed */
     struct ws_error fault; /* unless WS_OK, why nothing more is sent */

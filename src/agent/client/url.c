@@ -50,6 +50,7 @@ static enum ws_status parse_authority(struct ws_arena *arena, char *text, struct
     if (url->has_port && !is_port(text + length + 1))
         return ws_fail(err, WS_EUSAGE, "its port is not a number from 1 to 65535");
     url->host = ws_arena_strndup(arena, text, length);
+    url->port = url->has_port ? strtol(text + length + 1, NULL, 10) : url->secure ? 443 : 80;
     url->loopback = is_loopback(url->host);
     url->origin = ws_arena_printf(arena, "%s://%s", url->secure ? "https" : "http", text);
     return WS_OK;
@@ -79,6 +80,11 @@ enum ws_status ws_url_parse(struct ws_arena *arena, const char *text, struct ws_
     url.path = ws_arena_strndup(arena, text, length);
     *out = url;
     return WS_OK;
+}
+
+bool ws_url_same_origin(const struct ws_url *a, const struct ws_url *b)
+{
+    return a->secure == b->secure && a->port == b->port && strcmp(a->host, b->host) == 0;
 }
 
 char *ws_url_decode(struct ws_arena *arena, const char *text)

@@ -12,6 +12,7 @@ struct ws_url {
     const char *path;   /* "" or "/v1": never with a slash at the end */
     const char *query;  /* "" or "?a=b" */
     const char *login;  /* "user:password", still percent-encoded; NULL if there is none */
+    long port;          /* the scheme's own if none is given */
     bool secure;
     bool loopback;
     bool has_port;
@@ -21,6 +22,9 @@ struct ws_url {
  * may hold a password. */
 enum ws_status ws_url_parse(struct ws_arena *arena, const char *text, struct ws_url *out,
                             struct ws_error *err);
+
+/* Whether the scheme, host and port are equal, however they were written. */
+bool ws_url_same_origin(const struct ws_url *a, const struct ws_url *b);
 
 /* `text` with each %XX replaced by its byte. */
 char *ws_url_decode(struct ws_arena *arena, const char *text);

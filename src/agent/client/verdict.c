@@ -83,12 +83,22 @@ static bool has_word(const char *text, const char *word)
     return false;
 }
 
+static bool has_room_to_give_up(const struct ws_call *call)
+{
+    return call->request.chat && !call->streamed && call->server->provider == &ws_openai &&
+           ws_openai.leaves_room(&call->request) &&
+           ws_chat_request_has(&call->request, WS_OPTION_ROOM);
+}
+
 /* The option, of those that were sent, that `text` names; or 0. */
 static unsigned named_option(const struct ws_call *call, const char *text)
 {
     for (const struct ws_chat_option_name *row = call->server->provider->options; row->name;
          row++) {
-        if (ws_chat_request_has(&call->request, row->option) && has_word(text, row->name))
+        bool sent = row->option == WS_OPTION_ROOM
+                        ? has_room_to_give_up(call)
+                        : ws_chat_request_has(&call->request, row->option);
+        if (sent && has_word(text, row->name))
             return row->option;
     }
     return 0;
@@ -110,9 +120,8 @@ static const char *advice_on_key(const struct ws_model_server *server)
 {
     if (server->has_key)
         return "check the key";
-    if (server->provider->key_variable && !server->url.secure && !server->url.loopback)
-        return "set WHYSLOW_API_KEY, since a provider's key is not sent over plain http";
-    return "set WHYSLOW_API_KEY, or name a key_file";
+    return "set WHYSLOW_API_KEY, or name this url and a key_file under [model]; a key that is for "
+           "another server is not sent to this one";
 }
 
 struct ruling {
@@ -151,10 +160,16 @@ static struct ruling rule_on_status(const struct ws_call *call, const struct com
 static struct ruling rule(struct ws_call *call, const struct complaint *complaint)
 {
     static const char *const too_long[] = {
-        "context_length_exceeded", "exceed_context_size", "prompt is too long", "prompt too long",
-        "context length",          "context size",        "context window",     NULL};
+        "context_length_exceeded", "exceed_context_size", "prompt is too long",
+        "prompt too long",         "context length",      "context size",
+        "context window",          "max_model_len",       NULL};
     static const char *const spent[] = {"insufficient_quota", "exceeded your current quota",
                                         "credit balance", NULL};
+    /* vLLM counts the reply's limit against the context, and without one uses what is left. */
+    if (mentions(complaint, too_long) && has_room_to_give_up(call)) {
+        call->server->without |= WS_OPTION_ROOM;
+        return (struct ruling){WS_VERDICT_ADAPT, "rejected a parameter", ""};
+    }
     if (complaint->status == 413 || mentions(complaint, too_long))
         return (struct ruling){WS_VERDICT_FAILED, "says that the prompt is too long for the model",
                                "lower context under [model], or give the server a larger one"};
@@ -208,6 +223,13 @@ enum ws_verdict ws_call_judge(struct ws_call *call)
     }
     if (transfer->status >= 300 || json_is_object(json_object_get(call->document, "error")))
         return judge_complaint(call, &call->response);
+    if (reply->state == WS_REPLY_ENDED && reply->cut_short && !call->streamed &&
+        ws_call_lacks_room(call)) {
+        call->server->reasons = true;
+        call->wasted_prompt_tokens = reply->prompt_tokens;
+        call->wasted_reply_tokens = reply->reply_tokens;
+        return WS_VERDICT_ADAPT;
+    }
     if (reply->state == WS_REPLY_ENDED || call->document)
         return WS_VERDICT_DONE;
     if (reply->state == WS_REPLY_ERROR)

@@ -6,7 +6,7 @@
 
 enum ws_verdict {
     WS_VERDICT_DONE,
-    WS_VERDICT_ADAPT,     /* send it again, without an option that the server rejected */
+    WS_VERDICT_ADAPT,     /* send it again, without a rejected option or with room to reason */
     WS_VERDICT_BUSY,      /* wait and try again; other calls should wait too */
     WS_VERDICT_GLITCH,    /* try again */
     WS_VERDICT_FAILED,    /* this call has, but others may not */

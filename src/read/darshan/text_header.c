@@ -11,7 +11,7 @@ enum { MOST_HEADER_BYTES = 256 << 10 };
 
 static bool read_format(struct ws_parser_job *job, const char *value)
 {
-    job->header.format = ws_mask_secrets(&job->arena, ws_arena_strdup(&job->arena, value));
+    job->header.format = ws_arena_strdup(&job->arena, value);
     return true;
 }
 
@@ -25,7 +25,7 @@ static bool read_packing(struct ws_parser_job *job, const char *value)
 
 static bool read_exe(struct ws_parser_job *job, const char *value)
 {
-    job->header.exe = ws_arena_strdup(&job->arena, value);
+    job->header.exe = ws_mask_secrets(&job->arena, ws_arena_strdup(&job->arena, value));
     return true;
 }
 

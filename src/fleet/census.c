@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/mask.h"
-#include "base/text.h"
 
 /* Before the query's first day, this much is read so that jobs can be held to their past. */
 #define HISTORY_S (90 * (int64_t)86400)
@@ -156,29 +155,4 @@ void ws_census_free(struct ws_census *census)
     ws_map_free(&census->logged_names.numbers);
     ws_map_free(&census->programs.numbers);
     ws_map_free(&census->mounts.numbers);
-}
-
-/* Several logs are found by --job, if they have the names that Darshan gives. */
-static const char *command_for(struct ws_arena *arena, const char *log, double jobid, double logs)
-{
-    const char *slash = strrchr(log, '/');
-    if (logs > 1 && jobid > 0 && slash && slash != log &&
-        strstr(slash, ws_arena_printf(arena, "_id%.0f-", jobid)))
-        return ws_arena_printf(
-            arena, "whyslow diagnose --job %.0f %s", jobid,
-            ws_text_shell_word(arena, ws_arena_strndup(arena, log, (size_t)(slash - log))));
-    return ws_arena_printf(arena, "whyslow diagnose %s", ws_text_shell_word(arena, log));
-}
-
-struct ws_census_details ws_census_details(const struct ws_census *census, struct ws_arena *arena,
-                                           const struct ws_census_job *job)
-{
-    sqlite3_stmt *row = ws_store_query(
-        census->store, "SELECT log, jobid, logs FROM details WHERE job = ?", "i", job->id);
-    bool found = ws_store_next(census->store, row);
-    const char *log = found ? ws_arena_strdup(arena, ws_store_text(row, 0)) : "";
-    double jobid = found ? ws_store_real(row, 1) : NAN;
-    double logs = found ? ws_store_real(row, 2) : NAN;
-    sqlite3_reset(row);
-    return (struct ws_census_details){log, jobid, command_for(arena, log, jobid, logs)};
 }

@@ -118,7 +118,7 @@ struct ws_census_details {
     const char *command; /* which diagnoses all of the job's logs */
 };
 
-/* census.c: what the store has on one job beyond the census, in `arena`. */
+/* details.c: what the store has on one job beyond the census, in `arena`. */
 struct ws_census_details ws_census_details(const struct ws_census *census, struct ws_arena *arena,
                                            const struct ws_census_job *job);
 

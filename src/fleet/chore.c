@@ -1,32 +1,63 @@
 #include "fleet/chore.h"
 
-#include <inttypes.h>
-#include <math.h>
-#include <pwd.h>
+#include <stdatomic.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/map.h"
 #include "base/text.h"
+#include "base/threads.h"
 #include "diagnose/diagnose.h"
 #include "read/darshan/log.h"
 #include "read/job/load.h"
 
-/* The year 2242. A later start is a damaged one. */
-#define LATEST_START (((int64_t)1 << (63 - WS_ID_SHIFT)) - 2)
+/* A chore with this many files or jobs, such as a job array's, is worth threads of its own. */
+enum { MIN_ITEMS_FOR_THREADS = 64 };
 
-enum { LONGEST_EXE = 1024 };
+/* What became of one log of a file. */
+struct outcome {
+    struct ws_scanned_file *file;
+    enum ws_file_state state;
+    const char *cause;
+};
+
+struct doing {
+    struct ws_arena *arenas; /* one for each thread */
+    unsigned threads;
+    const struct ws_thresholds *limits;
+    struct ws_chore *chore;
+    struct ws_inputs *surveys; /* one for each file */
+    struct ws_map outcomes;    /* by the address of their input */
+    struct ws_job_groups groups;
+    struct ws_scanned_job **rows; /* one for each group; NULL if it was not diagnosed */
+};
+
+struct loop {
+    const struct doing *doing;
+    void (*step)(const struct doing *doing, struct ws_arena *arena, size_t index);
+    size_t count;
+    atomic_size_t next_index, next_arena;
+};
+
+static void take_steps(void *context)
+{
+    struct loop *loop = context;
+    struct ws_arena *arena = &loop->doing->arenas[atomic_fetch_add(&loop->next_arena, 1)];
+    for (size_t index; (index = atomic_fetch_add(&loop->next_index, 1)) < loop->count;)
+        loop->step(loop->doing, arena, index);
+}
+
+static void for_each(const struct doing *doing, size_t count,
+                     void (*step)(const struct doing *, struct ws_arena *, size_t))
+{
+    struct loop loop = {doing, step, .count = count};
+    ws_threads_run(count < MIN_ITEMS_FOR_THREADS ? 1 : doing->threads, take_steps, &loop);
+}
 
 static const char *without_path(struct ws_arena *arena, const char *message, const char *path)
 {
     const char *at = strstr(message, path);
     return ws_arena_strdup(
         arena, at && ws_starts_with(at + strlen(path), ": ") ? at + strlen(path) + 2 : message);
-}
-
-static int64_t sound_start(int64_t start_time)
-{
-    return start_time < 0 || start_time > LATEST_START ? 0 : start_time;
 }
 
 static bool claims_to_be_log(const char *path)
@@ -39,266 +70,180 @@ static bool claims_to_be_log(const char *path)
     return claims;
 }
 
-/* NULL if it cannot be read, and then the file's state says why. */
-static struct ws_input *read_header(struct ws_arena *arena, struct ws_scanned_file *file)
+static void read_header(const struct doing *doing, struct ws_arena *arena, size_t index)
 {
-    struct ws_inputs inputs;
+    struct ws_scanned_file *file = &doing->chore->files.items[index];
+    struct ws_inputs *survey = &doing->surveys[index];
     struct ws_error err;
-    enum ws_status status = ws_inputs_survey(arena, &file->path, 1, NULL, &inputs, &err);
-    ws_inputs_close(&inputs);
-    if (status != WS_OK) {
+    if (ws_inputs_survey(arena, &file->path, 1, NULL, survey, &err) != WS_OK) {
+        ws_inputs_close(survey);
+        *survey = (struct ws_inputs){0};
         file->state = claims_to_be_log(file->path) ? WS_UNREADABLE : WS_FOREIGN;
         file->cause = file->state == WS_FOREIGN ? "" : without_path(arena, err.message, file->path);
-        return NULL;
+        return;
     }
-    struct ws_input *input = inputs.logs.items[0];
     file->state = WS_PENDING;
-    file->kind = input->nprocs == 1   ? WS_ONE_PROCESS
-                 : input->is_snapshot ? WS_MPI_SNAPSHOT
-                                      : WS_MPI_JOB;
-    file->jobid = file->kind == WS_MPI_SNAPSHOT ? 0 : input->jobid;
-    file->uid = input->uid;
-    file->start_time = sound_start(input->start_s);
-    file->end_time = file->start_time + (int64_t)ceil(ws_input_length_s(input)) + 1;
-    return input;
+    file->header = ws_cluster_member_of(survey->logs.items[0]);
+    WS_EACH (log, survey->logs)
+        file->is_bundle |=
+            survey->logs.count > 1 && !ws_inputs_share_header(survey->logs.items[0], *log);
 }
 
-/* Darshan names a log USER_PROGRAM_idN...; the log itself has only the user's number. That is
- * looked up only if it owns the file, since a log from another site would get a stranger's name. */
-static const char *user_of(struct ws_arena *arena, const struct ws_input *input)
+static struct outcome *outcome_of(const struct doing *doing, const struct ws_input *input)
 {
-    const char *name = strrchr(input->path, '/') + 1;
-    const char *program = input->exe + strcspn(input->exe, " ");
-    const char *end = program;
-    while (program > input->exe && program[-1] != '/')
-        program--;
-    const char *mark =
-        strstr(name, ws_arena_printf(arena, "_%.*s_id", (int)(end - program), program));
-    if (mark && mark > name)
-        return ws_arena_strndup(arena, name, (size_t)(mark - name));
-    struct stat status;
-    struct passwd entry;
-    struct passwd *found = NULL;
-    char room[4096];
-    if (stat(input->path, &status) == 0 && status.st_uid == input->uid)
-        getpwuid_r(status.st_uid, &entry, room, sizeof room, &found);
-    return found ? ws_arena_strdup(arena, found->pw_name)
-                 : ws_arena_printf(arena, "%" PRId64, input->uid);
-}
-
-/* "0-3,7" */
-static const char *servers_text(struct ws_arena *arena, const struct ws_numbers *servers)
-{
-    struct ws_buf text = {0};
-    for (size_t at = 0; at < servers->count; at++) {
-        int64_t first = servers->items[at];
-        while (at + 1 < servers->count && servers->items[at + 1] - 1 == servers->items[at])
-            at++;
-        ws_buf_printf(&text, "%s%" PRId64, text.length ? "," : "", first);
-        if (servers->items[at] > first)
-            ws_buf_printf(&text, "-%" PRId64, servers->items[at]);
-    }
-    return ws_buf_finish(&text, arena);
-}
-
-struct turn {
-    double time_s;
-    int change; /* in the number of processes */
-};
-
-static int by_time(const void *left, const void *right)
-{
-    const struct turn *a = left;
-    const struct turn *b = right;
-    return a->time_s == b->time_s ? b->change - a->change : a->time_s < b->time_s ? -1 : 1;
-}
-
-/* The most processes that ran together for a tenth of the run. A script's commands follow each
- * other, and need no core each. */
-static int64_t cores_of(struct ws_arena *arena, const struct ws_job *job)
-{
-    if (!job->independent)
-        return (int64_t)fmin(job->nprocs, 1e15);
-    WS_LIST(struct turn) turns = {0};
-    WS_EACH (process, job->processes) {
-        *WS_PUSH(arena, &turns) = (struct turn){process->start_s, 1};
-        *WS_PUSH(arena, &turns) = (struct turn){process->end_s, -1};
-    }
-    WS_SORT(turns, by_time);
-    double *seconds = WS_NEW(arena, double, job->processes.count + 1); /* with so many running */
-    int64_t running = 0;
-    for (size_t i = 0; i + 1 < turns.count; i++) {
-        running += turns.items[i].change;
-        seconds[running] += turns.items[i + 1].time_s - turns.items[i].time_s;
-    }
-    size_t cores = turns.count / 2;
-    for (double sum_s = 0; cores > 1 && (sum_s += seconds[cores]) < job->runtime_s / 10;)
-        cores--;
-    return cores > 1 ? (int64_t)cores : 1;
-}
-
-/* Each rank's snapshot may have an id of its own, and the finished log will have rank 0's. */
-static int64_t jobid_of(const struct ws_job_logs *logs, const struct ws_job *job)
-{
-    WS_EACH (input, logs->logs)
-        if ((*input)->rank == 0)
-            return (*input)->jobid;
-    return job->jobid;
-}
-
-static bool is_python(const char *program)
-{
-    return ws_starts_with(program, "python");
-}
-
-/* The first process is often only the shell that starts the rest, and the busiest a worker that
- * Python spawned with -c, which is known by the script that spawned it. */
-static const char *command_of(struct ws_arena *arena, const struct ws_job *job,
-                              const struct ws_process *busiest)
-{
-    if (!busiest || !busiest->exe)
-        return job->exe;
-    if (!is_python(ws_program_name(arena, busiest->exe)))
-        return busiest->exe;
-    const struct ws_process *parent = NULL;
-    WS_EACH (process, job->processes)
-        if (process->exe && process->start_s <= busiest->start_s &&
-            (!parent || process->start_s > parent->start_s) && strstr(process->exe, "python") &&
-            !is_python(ws_program_name(arena, process->exe)))
-            parent = process;
-    return parent ? parent->exe : busiest->exe;
-}
-
-static struct ws_scanned_job row_of(struct ws_arena *arena, const struct ws_job_logs *logs,
-                                    const struct ws_job *job, const struct ws_report *report)
-{
-    const struct ws_input *first = logs->logs.items[0];
-    const struct ws_process *busiest = job->independent ? ws_job_busiest(arena, job, NULL) : NULL;
-    const char *exe = command_of(arena, job, busiest);
-    int64_t jobid = jobid_of(logs, job);
-    const struct ws_service *service = &report->service;
-    int64_t start_time = sound_start(job->start_time);
-    const int64_t identity[] = {job->uid, jobid, (int64_t)ws_input_run_key(first)};
-    struct ws_scanned_job row = {
-        .user = user_of(arena, first),
-        .program = ws_program_name(arena, exe),
-        .exe = ws_arena_printf(arena, "%.*s", LONGEST_EXE, exe),
-        .mount = service->mount,
-        .file_system = service->file_system,
-        .servers = servers_text(arena, &service->servers),
-        .verdict = report->verdict,
-        .log = busiest ? ws_arena_strdup(arena, busiest->log) : first->path,
-        .id = (start_time << WS_ID_SHIFT) +
-              (int64_t)(ws_hash(identity, sizeof identity) >> (65 - WS_ID_SHIFT)) + 1,
-        .uid = job->uid,
-        .jobid = jobid,
-        .start_time = start_time,
-        .nprocs = cores_of(arena, job),
-        .logs = (int64_t)job->inputs.count,
-        .runtime_s = job->runtime_s,
-        .io_s = report->job.io_s,
-        .bytes = {report->job.bytes[WS_READ], report->job.bytes[WS_WRITE]},
-        .mount_bytes = service->bytes,
-        .transfer_s = service->wall_s,
-        .pace = service->pace,
-        .blame = report->blame,
-        .partial = report->job.partial,
-        .unfinished = job->unfinished,
-        .is_mpi = first->nprocs > 1,
-        .laggards = {.items = service->laggards.items, .count = service->laggards.count},
-    };
-    WS_EACH (finding, report->findings) {
-        if (finding->severity == WS_INFO)
-            continue;
-        *WS_PUSH(arena, &row.findings) = (struct ws_scanned_finding){
-            finding->id, finding->caused_by, finding->cost_s, finding->severity};
-        if (strcmp(finding->id, WS_FLEET_SERVER) == 0)
-            row.slow_servers = service->slow_servers;
-        row.lost_s += finding->caused_by ? 0 : fmax(finding->cost_s, 0);
-    }
-    return row;
-}
-
-struct doing {
-    struct ws_arena *arena;
-    const struct ws_thresholds *limits;
-    struct ws_chore *chore;
-    struct ws_map files; /* by the address of their input */
-};
-
-static struct ws_scanned_file *file_of(const struct doing *doing, const struct ws_input *input)
-{
-    return ws_map_get(&doing->files, (uintptr_t)input);
+    return ws_map_get(&doing->outcomes, (uintptr_t)input);
 }
 
 /* A job goes on without a log that it cannot read, and names that in a warning. */
-static void settle_file(const struct doing *doing, const struct ws_job *job,
-                        struct ws_scanned_file *file)
+static void note_left_out(const struct doing *doing, struct ws_arena *arena,
+                          const struct ws_job_logs *logs, const char *warning)
 {
-    file->state = WS_DIAGNOSED;
-    file->job = doing->chore->jobs.count - 1;
-    const char *mark = ws_arena_printf(doing->arena, "Left out %s: ", file->path);
-    WS_EACH (warning, job->warnings) {
-        if (ws_starts_with(*warning, mark)) {
-            file->state = WS_UNREADABLE;
-            file->cause = ws_arena_strdup(doing->arena, *warning + strlen(mark));
+    static const char mark[] = "Left out ";
+    if (!ws_starts_with(warning, mark))
+        return;
+    const char *rest = warning + strlen(mark);
+    WS_EACH (input, logs->logs) {
+        if (ws_starts_with(rest, (*input)->path) && rest[strlen((*input)->path)] == ':') {
+            outcome_of(doing, *input)->state = WS_UNREADABLE;
+            outcome_of(doing, *input)->cause = without_path(arena, rest, (*input)->path);
         }
     }
 }
 
-static bool diagnose(const struct doing *doing, const struct ws_job_logs *logs)
+/* A copy that needs nothing of the job's arena. */
+static struct ws_scanned_job *copy_row(struct ws_arena *arena, struct ws_scanned_job row)
 {
+    struct ws_buf packed = {0};
+    ws_chore_pack(&packed, &(struct ws_chore){.jobs = {&row, 1, 1}});
+    const char *kept = memcpy(ws_arena_alloc(arena, packed.length, 1), packed.data, packed.length);
+    ws_buf_free(&packed);
+    return ws_chore_unpack(arena, kept).jobs.items;
+}
+
+static void diagnose(const struct doing *doing, struct ws_arena *arena, size_t index)
+{
+    const struct ws_job_logs *logs = &doing->groups.items[index];
+    if (outcome_of(doing, logs->logs.items[0])->file->keeps_job)
+        return;
     struct ws_arena job_arena = {0};
     struct ws_job *job;
     struct ws_report report;
     struct ws_error err;
-    bool read =
-        ws_job_load(&job_arena, logs, &(struct ws_read_options){.threads = 1}, &job, &err) == WS_OK;
-    if (read) {
-        ws_diagnose(doing->arena, job, doing->limits, (struct ws_extras){0}, &report);
-        *WS_PUSH(doing->arena, &doing->chore->jobs) = row_of(doing->arena, logs, job, &report);
-    }
-    WS_EACH (input, logs->logs) {
-        struct ws_scanned_file *file = file_of(doing, *input);
-        if (read) {
-            settle_file(doing, job, file);
-        } else {
-            file->state = WS_UNREADABLE;
-            file->cause = without_path(doing->arena, err.message, file->path);
+    if (ws_job_load(&job_arena, logs, &(struct ws_read_options){.threads = 1}, &job, &err) ==
+        WS_OK) {
+        ws_diagnose(&job_arena, job, doing->limits, (struct ws_extras){0}, &report);
+        doing->rows[index] = copy_row(arena, ws_job_row(&job_arena, logs, job, &report));
+        WS_EACH (warning, job->warnings)
+            note_left_out(doing, arena, logs, *warning);
+    } else {
+        WS_EACH (input, logs->logs) {
+            outcome_of(doing, *input)->state = WS_UNREADABLE;
+            outcome_of(doing, *input)->cause = without_path(arena, err.message, (*input)->path);
         }
     }
     ws_arena_free(&job_arena);
-    return read;
+}
+
+/* A stored job that has the same files as before is not diagnosed again. */
+static void find_unchanged(const struct doing *doing)
+{
+    struct ws_map sizes = {0};
+    WS_EACH (file, doing->chore->files) {
+        size_t *size = ws_map_get(&sizes, (uint64_t)file->old_job);
+        if (!size && file->old_job != 0)
+            ws_map_put(&sizes, (uint64_t)file->old_job, size = WS_NEW(doing->arenas, size_t, 1));
+        if (size)
+            ++*size;
+        file->keeps_job = false;
+    }
+    WS_EACH (job, doing->groups) {
+        int64_t old_job = outcome_of(doing, job->logs.items[0])->file->old_job;
+        const size_t *size = ws_map_get(&sizes, (uint64_t)old_job);
+        bool same = size && *size == job->logs.count;
+        WS_EACH (input, job->logs) {
+            const struct ws_scanned_file *file = outcome_of(doing, *input)->file;
+            same &= !file->is_new && file->old_job == old_job;
+        }
+        WS_EACH (input, job->logs)
+            outcome_of(doing, *input)->file->keeps_job = same;
+    }
+    ws_map_free(&sizes);
 }
 
 /* A damaged log may have stood in for a sound copy of itself, so the rest is then grouped again. */
-static void diagnose_all(const struct doing *doing, struct ws_inputs *inputs)
+static void diagnose_all(struct doing *doing, struct ws_inputs *inputs)
 {
-    for (bool all_read = false; !all_read;) {
-        all_read = true;
-        doing->chore->jobs.count = 0;
-        struct ws_job_groups groups = ws_inputs_group(doing->arena, inputs);
+    for (bool again = true; again;) {
+        doing->groups = ws_inputs_group(doing->arenas, inputs);
+        doing->rows = WS_NEW(doing->arenas, struct ws_scanned_job *, doing->groups.count);
         WS_EACH (input, inputs->logs)
-            file_of(doing, *input)->state = WS_COPY;
-        WS_EACH (logs, groups)
-            all_read &= diagnose(doing, logs);
+            outcome_of(doing, *input)->state = WS_COPY;
+        WS_EACH (job, doing->groups)
+            WS_EACH (input, job->logs)
+                outcome_of(doing, *input)->state = WS_DIAGNOSED;
+        find_unchanged(doing);
+        for_each(doing, doing->groups.count, diagnose);
         size_t kept = 0;
-        WS_EACH (input, inputs->logs)
-            if (file_of(doing, *input)->state != WS_UNREADABLE)
+        bool has_copy = false;
+        WS_EACH (input, inputs->logs) {
+            has_copy |= outcome_of(doing, *input)->state == WS_COPY;
+            if (outcome_of(doing, *input)->state != WS_UNREADABLE)
                 inputs->logs.items[kept++] = *input;
+        }
+        again = has_copy && kept < inputs->logs.count;
         inputs->logs.count = kept;
     }
 }
 
-void ws_chore_do(struct ws_arena *arena, const struct ws_thresholds *limits, struct ws_chore *chore)
+/* A file of several logs is diagnosed if any of them is. */
+static void sum_up(const struct doing *doing)
 {
-    struct doing doing = {arena, limits, .chore = chore};
-    struct ws_inputs inputs = {0};
-    WS_EACH (file, chore->files) {
-        struct ws_input *input = read_header(arena, file);
-        if (input && !chore->headers_only)
-            ws_map_put(&doing.files, (uintptr_t)(*WS_PUSH(arena, &inputs.logs) = input), file);
+    struct ws_chore *chore = doing->chore;
+    for (size_t i = 0; i < doing->groups.count; i++) {
+        if (!doing->rows[i])
+            continue;
+        WS_EACH (input, doing->groups.items[i].logs)
+            outcome_of(doing, *input)->file->job = chore->jobs.count;
+        *WS_PUSH(doing->arenas, &chore->jobs) = *doing->rows[i];
     }
-    diagnose_all(&doing, &inputs);
-    ws_map_free(&doing.files);
+    for (size_t i = 0; i < chore->files.count; i++) {
+        struct ws_scanned_file *file = &chore->files.items[i];
+        WS_EACH (input, doing->surveys[i].logs) {
+            const struct outcome *outcome = outcome_of(doing, *input);
+            if (file->state == WS_PENDING || outcome->state < file->state) {
+                file->state = outcome->state;
+                file->cause = outcome->cause;
+            }
+        }
+    }
+}
+
+void ws_chore_do(const struct ws_thresholds *limits, unsigned threads, const char *packed,
+                 struct ws_buf *done)
+{
+    struct ws_arena arena = {0};
+    struct ws_chore chore = ws_chore_unpack(&arena, packed);
+    struct doing doing = {WS_NEW(&arena, struct ws_arena, threads), threads, limits, &chore,
+                          .surveys = WS_NEW(&arena, struct ws_inputs, chore.files.count)};
+    for_each(&doing, chore.files.count, read_header);
+    if (!chore.headers_only) {
+        struct ws_inputs inputs = {0};
+        for (size_t i = 0; i < chore.files.count; i++) {
+            WS_EACH (input, doing.surveys[i].logs) {
+                struct outcome *outcome = WS_NEW(&arena, struct outcome, 1);
+                outcome->file = &chore.files.items[i];
+                ws_map_put(&doing.outcomes, (uintptr_t)*input, outcome);
+                *WS_PUSH(&arena, &inputs.logs) = *input;
+            }
+        }
+        diagnose_all(&doing, &inputs);
+        sum_up(&doing);
+    }
+    ws_chore_pack(done, &chore);
+    for (size_t i = 0; i < chore.files.count; i++)
+        ws_inputs_close(&doing.surveys[i]);
+    ws_map_free(&doing.outcomes);
+    for (unsigned i = 0; i < threads; i++)
+        ws_arena_free(&doing.arenas[i]);
+    ws_arena_free(&arena);
 }

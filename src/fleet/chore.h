@@ -3,24 +3,30 @@
 #define WS_FLEET_CHORE_H
 
 #include "base/buf.h"
+#include "model/job.h"
 #include "model/report.h"
 #include "model/thresholds.h"
+#include "read/job/clusters.h"
+#include "read/job/group.h"
 
 /* Pending: only its header has been read. A copy: another log stands for it. Foreign: no log. */
 enum ws_file_state { WS_PENDING, WS_DIAGNOSED, WS_COPY, WS_UNREADABLE, WS_FOREIGN };
 
-/* Logs of different kinds are never of one job. The numbers are stored. */
-enum ws_log_kind { WS_ONE_PROCESS = 0, WS_MPI_JOB = 1, WS_MPI_SNAPSHOT = 2 };
+/* The stored kind of a file that holds several logs, which is a cluster by itself. */
+enum { WS_BUNDLE = 3 };
 
 struct ws_scanned_file {
     const char *path;
     const char *cause; /* if it is unreadable */
     int64_t size, modified_ns;
-    int64_t jobid, uid, kind, start_time, end_time;
-    int64_t row;     /* in the table of files */
-    int64_t old_job; /* that it was counted in so far; 0 if none */
-    size_t job;      /* if it is diagnosed: an index in the chore */
+    struct ws_cluster_member header; /* of its first log */
+    int64_t row;                     /* in the table of files */
+    int64_t old_job;                 /* that it was counted in so far; 0 if none */
+    size_t job;                      /* if it is diagnosed: an index in the chore */
     enum ws_file_state state;
+    bool is_bundle;
+    bool is_new;    /* or changed, since it was last diagnosed */
+    bool keeps_job; /* the old one, which has not changed; `job` is then no index */
 };
 
 struct ws_scanned_finding {
@@ -38,6 +44,7 @@ struct ws_scanned_job {
     double runtime_s, io_s, lost_s, bytes[WS_OPS], mount_bytes, transfer_s, pace;
     enum ws_blame blame;
     bool partial, unfinished, is_mpi;
+    bool lacks_rank_0; /* of snapshots, whose job id may then not be the finished log's */
     WS_LIST(struct ws_scanned_finding) findings;
     WS_LIST(struct ws_laggard) laggards;
     struct ws_osts slow_servers;
@@ -53,9 +60,14 @@ struct ws_chore {
 /* A job's id is its start time, shifted by this, and a hash below that. */
 enum { WS_ID_SHIFT = 30 };
 
-/* chore.c: sets the files' states, and adds the jobs. Safe on several threads. */
-void ws_chore_do(struct ws_arena *arena, const struct ws_thresholds *limits,
-                 struct ws_chore *chore);
+/* chore.c: appends the packed chore to `done`, with its files' states and its jobs. Safe on several
+ * threads. A large chore uses up to `threads` of its own. */
+void ws_chore_do(const struct ws_thresholds *limits, unsigned threads, const char *packed,
+                 struct ws_buf *done);
+
+/* job_row.c: it points into the job and the report. */
+struct ws_scanned_job ws_job_row(struct ws_arena *arena, const struct ws_job_logs *logs,
+                                 const struct ws_job *job, const struct ws_report *report);
 
 /* chore_pack.c: appends it as bytes that another process of this program can unpack. */
 void ws_chore_pack(struct ws_buf *out, const struct ws_chore *chore);

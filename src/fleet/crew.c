@@ -34,12 +34,11 @@ static void work(void *context)
         if (round->index++ % team->count != team->index)
             continue;
         pthread_mutex_unlock(&round->lock);
-        struct ws_arena arena = {0};
-        struct ws_chore chore = ws_chore_unpack(&arena, packed);
-        ws_chore_do(&arena, round->crew->limits, &chore);
+        struct ws_buf done = {0};
+        ws_chore_do(round->crew->limits, round->crew->threads, packed, &done);
         pthread_mutex_lock(&round->lock);
-        ws_chore_pack(&round->done, &chore);
-        ws_arena_free(&arena);
+        ws_buf_append(&round->done, done.data, done.length);
+        ws_buf_free(&done);
     }
     pthread_mutex_unlock(&round->lock);
 }

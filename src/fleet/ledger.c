@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "read/job/group.h"
+#include "fleet/earlier.h"
 
 static const char *const state_names[] = {"pending", "diagnosed", "copy", "unreadable", "foreign"};
 
@@ -22,74 +22,6 @@ bool ws_ledger_knows(struct ws_store *store, int64_t folder, const char *name, i
                             "SELECT 1 FROM files WHERE folder = ? AND name = ? AND size = ?"
                             " AND modified_ns = ? AND state != 'unreadable'",
                             "itii", folder, name, size, modified_ns);
-}
-
-struct chain {
-    struct ws_arena arena;
-    struct ws_chore chore;
-    bool pending;
-    int64_t reach; /* the latest start of a log that may still belong to it */
-};
-
-static size_t end_chain(struct chain *chain, struct ws_buf *orders)
-{
-    size_t count = chain->pending ? chain->chore.files.count : 0;
-    if (count > 0)
-        ws_chore_pack(orders, &chain->chore);
-    ws_arena_free(&chain->arena);
-    *chain = (struct chain){0};
-    return count;
-}
-
-/* The logs of one user and job id, in stretches of time between which no job can lie. */
-static size_t take_chains(struct ws_store *store, const struct ws_ledger_place *place,
-                          struct ws_buf *orders)
-{
-    sqlite3_stmt *row = ws_store_query(
-        store,
-        "SELECT files.id, path || '/' || name, state = 'pending', job, start_time, end_time"
-        " FROM files JOIN folders ON folders.id = folder WHERE jobid = ? AND uid = ? AND kind = ?"
-        " AND state IN ('pending', 'diagnosed', 'copy') ORDER BY start_time",
-        "iii", place->jobid, place->uid, place->kind);
-    struct chain chain = {0};
-    size_t count = 0;
-    while (ws_store_next(store, row)) {
-        int64_t start_time = sqlite3_column_int64(row, 4);
-        int64_t reach =
-            place->kind == WS_ONE_PROCESS ? sqlite3_column_int64(row, 5) + (int64_t)WS_LONGEST_GAP_S
-            : place->kind == WS_MPI_SNAPSHOT ? start_time + (int64_t)WS_LARGEST_SKEW_S + 1
-                                             : start_time;
-        if (start_time > chain.reach)
-            count += end_chain(&chain, orders);
-        chain.reach = reach > chain.reach ? reach : chain.reach;
-        chain.pending |= sqlite3_column_int(row, 2);
-        *WS_PUSH(&chain.arena, &chain.chore.files) = (struct ws_scanned_file){
-            .path = ws_arena_strdup(&chain.arena, ws_store_text(row, 1)),
-            .row = sqlite3_column_int64(row, 0),
-            .old_job = sqlite3_column_int64(row, 3),
-        };
-    }
-    return count + end_chain(&chain, orders);
-}
-
-void ws_ledger_take_pending(struct ws_store *store, struct ws_ledger_place *place, size_t enough,
-                            struct ws_buf *orders)
-{
-    if (!place->begun)
-        *place = (struct ws_ledger_place){true, INT64_MIN, INT64_MIN, -1};
-    sqlite3_stmt *row =
-        ws_store_query(store,
-                       "SELECT DISTINCT jobid, uid, kind FROM files INDEXED BY files_pending WHERE "
-                       "state = 'pending'"
-                       " AND (jobid, uid, kind) > (?, ?, ?) ORDER BY jobid, uid, kind",
-                       "iii", place->jobid, place->uid, place->kind);
-    for (size_t count = 0; count < enough && ws_store_next(store, row);) {
-        *place =
-            (struct ws_ledger_place){true, sqlite3_column_int64(row, 0),
-                                     sqlite3_column_int64(row, 1), sqlite3_column_int64(row, 2)};
-        count += take_chains(store, place, orders);
-    }
-    sqlite3_reset(row);
 }
 
 static int64_t folder_of(struct ws_store *store, struct ws_arena *arena, const char *file)
@@ -119,6 +51,7 @@ static void write_header(struct ws_store *store, struct ws_arena *arena,
 {
     const char *name = strrchr(file->path, '/') + 1;
     int64_t folder = folder_of(store, arena, file->path);
+    const struct ws_cluster_member *header = &file->header;
     if (file->state != WS_PENDING) {
         WS_STORE_RUN(
             store,
@@ -132,22 +65,28 @@ static void write_header(struct ws_store *store, struct ws_arena *arena,
     WS_STORE_RUN(
         store,
         "INSERT INTO files(folder, name, size, modified_ns, state, jobid, uid, kind,"
-        " start_time, end_time) VALUES (?1, ?2, ?3, ?4, 'pending', ?5, ?6, ?7, ?8, ?9)"
+        " start_time, end_time, pid_is_jobid)"
+        " VALUES (?1, ?2, ?3, ?4, 'pending', ?5, ?6, ?7, ?8, ?9, ?10)"
         " ON CONFLICT(folder, name) DO UPDATE SET size = ?3, modified_ns = ?4,"
         " state = 'pending', cause = NULL, jobid = ?5, uid = ?6, kind = ?7, start_time = ?8,"
-        " end_time = ?9, job = CASE WHEN (jobid, uid, start_time) = (?5, ?6, ?8) THEN job END",
-        "itiiiiiii", folder, name, file->size, file->modified_ns, file->jobid, file->uid,
-        file->kind, file->start_time, file->end_time);
+        " end_time = ?9, pid_is_jobid = ?10,"
+        " job = CASE WHEN (jobid, uid, start_time) = (?5, ?6, ?8) THEN job END",
+        "itiiiiiiii", folder, name, file->size, file->modified_ns, header->jobid, header->uid,
+        file->is_bundle ? WS_BUNDLE : (int64_t)header->kind, header->start_s, header->end_s,
+        (int64_t)(header->pid_is_jobid && !file->is_bundle));
 }
 
-static void delete_job(struct ws_store *store, int64_t id)
-{
-    WS_STORE_RUN(store, "DELETE FROM jobs WHERE id = ?", "i", id);
-    WS_STORE_RUN(store, "DELETE FROM details WHERE job = ?", "i", id);
-    WS_STORE_RUN(store, "DELETE FROM findings WHERE job = ?", "i", id);
-    WS_STORE_RUN(store, "DELETE FROM laggards WHERE job = ?", "i", id);
-    WS_STORE_RUN(store, "DELETE FROM slow_servers WHERE job = ?", "i", id);
-}
+/* The nearest in time of the stored jobs of this program for which the test holds. It walks an
+ * index from the job's own id both ways, since a job array has thousands in one second. */
+#define TWIN_ON_ONE_SIDE(index, test, range, order)                                                \
+    "SELECT * FROM (SELECT job FROM details " index " CROSS JOIN jobs ON id = job WHERE " test     \
+    " AND job BETWEEN " range " AND uid = ?3 AND nprocs = ?4 AND program = ?5 ORDER BY " order     \
+    " LIMIT 1)"
+#define NEAREST_TWIN(index, test, order)                                                           \
+    "SELECT job FROM (" TWIN_ON_ONE_SIDE(                                                          \
+        index, test, "?1 AND ?1 + ?2",                                                             \
+        order) " UNION ALL " TWIN_ON_ONE_SIDE(index, test, "?1 - ?2 AND ?1",                       \
+                                              order " DESC") ") ORDER BY abs(job - ?1)"
 
 /* The same MPI run, as it was seen while it ran if `job` is finished, or else as it ended. Only the
  * job id tells it from another task of its array, and a snapshot that lacks ranks may lack that. */
@@ -156,46 +95,55 @@ static int64_t find_twin(struct ws_store *store, const struct ws_scanned_job *jo
     if (!job->is_mpi)
         return 0;
     int64_t skew = (int64_t)WS_LARGEST_SKEW_S << WS_ID_SHIFT;
+    int64_t twin = WS_STORE_INTEGER(
+        store, NEAREST_TWIN("INDEXED BY details_by_jobid", "jobid = ?6 AND unfinished = ?7", "job"),
+        "iiiitii", job->id, skew, job->uid, job->nprocs, job->program, job->jobid,
+        (int64_t)!job->unfinished);
+    if (twin != 0 || (job->unfinished && !job->lacks_rank_0))
+        return twin;
     return WS_STORE_INTEGER(
         store,
-        "SELECT id FROM details JOIN jobs ON id = job"
-        " WHERE job BETWEEN ?1 - ?2 AND ?1 + ?2 AND unfinished != ?3 AND uid = ?4"
-        " AND nprocs = ?5 AND program = ?6"
-        " AND (jobid = ?7 OR CASE WHEN ?3 THEN ?8 ELSE logs END < nprocs)"
-        " ORDER BY jobid != ?7, abs(job - ?1)",
-        "iiiiitii", job->id, skew, (int64_t)job->unfinished, job->uid, job->nprocs, job->program,
-        job->jobid, job->logs);
+        job->unfinished ? NEAREST_TWIN("", "NOT unfinished", "job")
+                        : "SELECT job FROM details INDEXED BY details_running CROSS JOIN jobs"
+                          " ON id = job WHERE unfinished AND uid = ?3 AND logs < ?4"
+                          " AND job BETWEEN ?1 - ?2 AND ?1 + ?2 AND nprocs = ?4"
+                          " AND program = ?5 ORDER BY abs(job - ?1)",
+        "iiiit", job->id, skew, job->uid, job->nprocs, job->program);
 }
 
-/* A job that is there already, from logs that have since been moved, is replaced. */
-static int64_t free_id(struct ws_store *store, const struct ws_scanned_job *job)
+/* A job that is there already, from logs that have since been moved, is replaced. The ids that the
+ * chore has `taken` are those of other jobs, whose hashes are the same by chance. */
+static int64_t free_id(struct ws_store *store, const struct ws_scanned_job *job,
+                       const struct ws_map *taken)
 {
     for (int64_t id = job->id;; id++) {
+        if (ws_map_get(taken, (uint64_t)id))
+            continue;
         int64_t held =
             WS_STORE_INTEGER(store, "SELECT 1 + (uid = ? AND jobid = ?) FROM details WHERE job = ?",
                              "iii", job->uid, job->jobid, id);
         if (held == 2)
-            delete_job(store, id);
+            ws_store_delete_job(store, id);
         if (held != 1)
             return id;
     }
 }
 
 /* Gives its id; 0 if it is only a snapshot of a job that has ended. */
-static int64_t write_job(struct ws_store *store, const struct ws_scanned_job *job)
+static int64_t write_job(struct ws_store *store, const struct ws_scanned_job *job,
+                         const struct ws_map *taken)
 {
     int64_t twin = find_twin(store, job);
     if (twin != 0 && job->unfinished)
         return 0;
     if (twin != 0) {
-        delete_job(store, twin);
-        WS_STORE_RUN(
-            store,
-            "UPDATE files SET state = 'copy', job = NULL WHERE jobid = 0 AND uid = ? AND job = ?"
-            " AND state = 'diagnosed'",
-            "ii", job->uid, twin);
+        ws_store_delete_job(store, twin);
+        WS_STORE_RUN(store,
+                     "UPDATE files SET state = 'copy', job = NULL WHERE job = ? AND kind != 1"
+                     " AND state = 'diagnosed'",
+                     "i", twin);
     }
-    int64_t id = free_id(store, job);
+    int64_t id = free_id(store, job, taken);
     WS_STORE_RUN(store, "INSERT INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''))",
                  "itttirrrrrrt", id, job->user, job->program, job->mount, job->nprocs,
                  job->runtime_s, job->io_s, job->lost_s, job->mount_bytes, job->transfer_s,
@@ -218,87 +166,22 @@ static int64_t write_job(struct ws_store *store, const struct ws_scanned_job *jo
     return id;
 }
 
-/* A job that a file was counted in, as the store has it. */
-struct earlier {
-    int64_t id, start_time, logs;
-    double end_time;
-    bool unfinished;
-};
-
-static bool find_earlier(struct ws_store *store, int64_t id, struct earlier *out)
-{
-    sqlite3_stmt *row = ws_store_query(store,
-                                       "SELECT start_time, logs, start_time + runtime_s, unfinished"
-                                       " FROM details JOIN jobs ON id = job WHERE job = ?",
-                                       "i", id);
-    bool found = ws_store_next(store, row);
-    if (found)
-        *out = (struct earlier){id, sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
-                                sqlite3_column_double(row, 2), sqlite3_column_int(row, 3) != 0};
-    sqlite3_reset(row);
-    return found;
-}
-
-/* Starts are whole seconds, so ends may be one out. */
-static double end_of(const struct ws_scanned_job *job)
-{
-    return (double)job->start_time + job->runtime_s;
-}
-
-/* Whether the job is what a purge has left of the earlier one's logs. */
-static bool is_remnant(const struct ws_scanned_job *job, const struct earlier *earlier)
-{
-    return !job->is_mpi && !earlier->unfinished && job->logs < earlier->logs &&
-           job->start_time >= earlier->start_time && end_of(job) <= earlier->end_time + 1;
-}
-
-/* Whether the job stands for the earlier one, although none of that one's files may be left. */
-static bool succeeds(const struct ws_scanned_job *job, const struct earlier *earlier)
-{
-    if (job->is_mpi)
-        return false;
-    if (earlier->unfinished)
-        return (double)job->start_time <= earlier->end_time + 1 &&
-               end_of(job) + 1 >= (double)earlier->start_time;
-    return job->logs >= earlier->logs && job->start_time <= earlier->start_time &&
-           end_of(job) + 1 >= earlier->end_time;
-}
-
-/* Deletes the job that a file was counted in, if the chore's jobs take its place. If they are only
- * remnants of it, it stays, and their `ids` are its own. */
-static void settle_earlier(struct ws_store *store, const struct ws_chore *chore, int64_t id,
-                           int64_t *ids)
-{
-    struct earlier earlier;
-    if (!find_earlier(store, id, &earlier))
-        return;
-    bool replaced = false;
-    bool stays = false;
-    WS_EACH (file, chore->files)
-        replaced |= file->old_job == id && file->state <= WS_COPY;
-    for (size_t i = 0; i < chore->jobs.count; i++) {
-        const struct ws_scanned_job *job = &chore->jobs.items[i];
-        replaced |= succeeds(job, &earlier);
-        if (is_remnant(job, &earlier)) {
-            WS_STORE_RUN(store, "UPDATE details SET log = ? WHERE job = ?", "ti", job->log, id);
-            ids[i] = id;
-            stays = true;
-        }
-    }
-    if (replaced && !stays)
-        delete_job(store, id);
-}
-
 static void write_jobs(struct ws_store *store, struct ws_arena *arena, const struct ws_chore *chore)
 {
     int64_t *ids = WS_NEW(arena, int64_t, chore->jobs.count);
-    int64_t settled = 0;
+    struct ws_map taken = {0};
+    ws_earlier_settle(store, arena, chore, ids);
     WS_EACH (file, chore->files)
-        if (file->old_job != 0 && file->old_job != settled)
-            settle_earlier(store, chore, settled = file->old_job, ids);
-    for (size_t i = 0; i < chore->jobs.count; i++)
-        ids[i] = ids[i] ? ids[i] : write_job(store, &chore->jobs.items[i]);
+        if (file->keeps_job)
+            ws_map_put(&taken, (uint64_t)file->old_job, file);
+    for (size_t i = 0; i < chore->jobs.count; i++) {
+        ids[i] = ids[i] ? ids[i] : write_job(store, &chore->jobs.items[i], &taken);
+        ws_map_put(&taken, (uint64_t)ids[i], &ids[i]);
+    }
+    ws_map_free(&taken);
     WS_EACH (file, chore->files) {
+        if (file->keeps_job)
+            continue;
         int64_t id = file->state == WS_DIAGNOSED ? ids[file->job]
                      : file->state == WS_COPY    ? 0
                                                  : file->old_job;

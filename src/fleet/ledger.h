@@ -14,17 +14,6 @@ int64_t ws_ledger_folder(struct ws_store *store, const char *path);
 bool ws_ledger_knows(struct ws_store *store, int64_t folder, const char *name, int64_t size,
                      int64_t modified_ns);
 
-/* Where the search for pending files has got to. Start with {0}. */
-struct ws_ledger_place {
-    bool begun;
-    int64_t jobid, uid, kind;
-};
-
-/* Packs the next chores: each has pending files, and all others that may be of one job with them.
- * It stops at the first job id after `enough` files. */
-void ws_ledger_take_pending(struct ws_store *store, struct ws_ledger_place *place, size_t enough,
-                            struct ws_buf *orders);
-
 /* Records what was done. */
 void ws_ledger_write(struct ws_store *store, const struct ws_chores *chores);
 

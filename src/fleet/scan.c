@@ -1,5 +1,5 @@
 /* Two passes, since a job's logs may lie anywhere in the tree. The first records the header of each
- * new file. The second diagnoses the files that are pending, a job id at a time. */
+ * new file. The second diagnoses the files that are pending, a cluster at a time. */
 #include "fleet/scan.h"
 
 #include <errno.h>
@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "base/walk.h"
 #include "fleet/ledger.h"
+#include "fleet/pending.h"
 
 enum { FILES_A_ROUND = 2048, MOST_MEMBERS_COUNTED = 32, MOST_WARNINGS = 8, LOOKUPS_A_LOCK = 4096 };
 
@@ -131,16 +132,17 @@ static void diagnose_pending(struct scanning *scanning)
     struct ws_store *store = scanning->store;
     int64_t pending =
         WS_STORE_INTEGER(store, "SELECT count(*) FROM files WHERE state = 'pending'", "");
-    struct ws_ledger_place place = {0};
+    struct ws_pending place = {0};
     for (int64_t done = 0; store->failure.status == WS_OK; done += (int64_t)scanning->round_size) {
         ws_progress_report(scanning->progress, "diagnosing logs",
                            (uint64_t)(done < pending ? done : pending), (uint64_t)pending);
-        ws_ledger_take_pending(store, &place, scanning->round_size, &scanning->orders);
+        ws_pending_take(store, &place, scanning->round_size, &scanning->orders);
         if (scanning->orders.length == 0)
             break;
         run_round(scanning);
     }
     write_done(scanning);
+    ws_pending_free(&place);
 }
 
 static void sum_up(struct scanning *scanning)

@@ -42,10 +42,18 @@ static const char schema[] =
     "slow_servers(job INTEGER, mount TEXT, server INTEGER,"                                        \
     " PRIMARY KEY(job, mount, server)) WITHOUT ROWID;"
 
-/* What the first databases of this version lack. A writer adds it. */
-static const char additions[] = "BEGIN; CREATE TABLE IF NOT EXISTS " SLOW_SERVERS
-                                "CREATE INDEX IF NOT EXISTS details_uids ON details(job, uid);"
-                                "COMMIT";
+/* What a database of 1.0.0 lacks. A writer adds it, and 1.0.0 can still read and write the result.
+ */
+static const char additions[] =
+    "BEGIN; CREATE TABLE " SLOW_SERVERS "ALTER TABLE files ADD COLUMN pid_is_jobid INTEGER;"
+    "UPDATE files SET pid_is_jobid = 1"
+    " WHERE kind = 0 AND instr(name, '_id' || jobid || '-' || jobid || '_');"
+    "CREATE INDEX files_by_pid ON files(uid, jobid) WHERE pid_is_jobid;"
+    "CREATE INDEX files_of_job ON files(job) WHERE job NOT NULL AND kind != 1;"
+    "CREATE INDEX details_uids ON details(job, uid);"
+    "CREATE INDEX details_by_jobid ON details(jobid, uid, unfinished);"
+    "CREATE INDEX details_running ON details(uid, logs) WHERE unfinished;"
+    "COMMIT";
 
 static void note_failure(struct ws_store *store)
 {
@@ -115,6 +123,15 @@ int64_t ws_store_integer(struct ws_store *store, sqlite3_stmt *statement)
     int64_t value = ws_store_next(store, statement) ? sqlite3_column_int64(statement, 0) : 0;
     sqlite3_reset(statement);
     return value;
+}
+
+void ws_store_delete_job(struct ws_store *store, int64_t id)
+{
+    WS_STORE_RUN(store, "DELETE FROM jobs WHERE id = ?", "i", id);
+    WS_STORE_RUN(store, "DELETE FROM details WHERE job = ?", "i", id);
+    WS_STORE_RUN(store, "DELETE FROM findings WHERE job = ?", "i", id);
+    WS_STORE_RUN(store, "DELETE FROM laggards WHERE job = ?", "i", id);
+    WS_STORE_RUN(store, "DELETE FROM slow_servers WHERE job = ?", "i", id);
 }
 
 static void give_nothing(sqlite3_context *context)
@@ -227,12 +244,13 @@ enum ws_status ws_store_open(struct ws_store *store, const char *path, bool writ
                       schema, APPLICATION_ID, WS_STORE_VERSION);
         run_script(store, text.data);
     }
-    if (status == WS_OK && write)
-        run_script(store, additions);
-    else if (status == WS_OK &&
-             !WS_STORE_INTEGER(store, "SELECT 1 FROM sqlite_master WHERE name = 'slow_servers'",
-                               ""))
-        run_script(store, "PRAGMA temp_store = MEMORY; CREATE TEMP TABLE " SLOW_SERVERS);
+    store->has_additions =
+        status == WS_OK &&
+        WS_STORE_INTEGER(store, "SELECT 1 FROM sqlite_master WHERE name = 'slow_servers'", "");
+    if (status == WS_OK && !store->has_additions)
+        run_script(store, write ? additions
+                                : "PRAGMA temp_store = MEMORY; CREATE TEMP TABLE " SLOW_SERVERS);
+    store->has_additions |= write;
     if (status == WS_OK && write)
         ws_store_mask_secrets(store);
     ws_buf_free(&text);

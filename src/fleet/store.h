@@ -19,6 +19,7 @@ struct ws_store {
     int lock;                 /* held by the one writer; else -1 */
     struct ws_map statements; /* by the address of their text */
     struct ws_error failure;
+    bool has_additions; /* the table, column and indexes that a database of 1.0.0 lacks */
 };
 
 /* A writer makes the file if there is none, readable only by its owner. Release with
@@ -46,6 +47,9 @@ bool ws_store_next(struct ws_store *store, sqlite3_stmt *statement);
 /* Runs a statement, and gives the first column of its first row; 0 if there is none. */
 #define WS_STORE_INTEGER(store, ...) ws_store_integer(store, ws_store_query(store, __VA_ARGS__))
 int64_t ws_store_integer(struct ws_store *store, sqlite3_stmt *statement);
+
+/* With all its rows in other tables, but not its files. */
+void ws_store_delete_job(struct ws_store *store, int64_t id);
 
 /* Defines an aggregate function that hands each row to `take`, which is twice as fast as stepping
  * through the rows. sqlite3_user_data gives the context. */

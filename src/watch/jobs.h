@@ -2,6 +2,7 @@
 #ifndef WS_WATCH_JOBS_H
 #define WS_WATCH_JOBS_H
 
+#include "base/map.h"
 #include "model/finding.h"
 #include "read/job/inputs.h"
 #include "watch/sample.h"
@@ -53,7 +54,8 @@ struct ws_followed {
     bool emptied; /* all its mmap logs have gone at some time */
 
     WS_LIST(char *) finished; /* the paths of its finished logs */
-    uint64_t unread;          /* of those */
+    uint64_t unread;          /* the last of those */
+    bool pid_is_jobid;        /* of one of those; not saved */
     double first_unread_s;
     double last_unread_s;
 
@@ -65,8 +67,29 @@ struct ws_jobs {
     size_t count, capacity;
 };
 
-/* The job that this log is of, which is added if need be. */
-struct ws_followed *ws_jobs_place(struct ws_jobs *jobs, const struct ws_input *log, double now_s);
+/* The jobs under each key by which a log may look for them. It is filled when it is first used, and
+ * holds only while no job is forgotten. Start with {0}. */
+struct ws_job_index {
+    struct ws_arena arena;
+    struct ws_map lists, entries;
+    bool is_filled;
+};
+
+void ws_job_index_free(struct ws_job_index *index);
+
+/* A new job, with the identity of this log. */
+struct ws_followed *ws_jobs_add(struct ws_jobs *jobs, const struct ws_input *log, double now_s);
+
+/* The job that a snapshot is of, or the running job that a finished log ends. Failing that it adds
+ * one: which finished logs make one job is left to regroup.h. */
+struct ws_followed *ws_jobs_place(struct ws_jobs *jobs, struct ws_job_index *index,
+                                  const struct ws_input *log, double now_s);
+
+/* Whether it has been seen running. */
+static inline bool ws_followed_has_run(const struct ws_followed *job)
+{
+    return job->logs.count > 0 || job->emptied;
+}
 
 /* Forgets the jobs of which no more is to be expected. */
 void ws_jobs_forget(struct ws_jobs *jobs, double now_s);

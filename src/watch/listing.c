@@ -149,8 +149,10 @@ static bool take_unseen(struct listing *listing)
     WS_EACH (entry, listing->unseen) {
         bool is_new =
             !folder->adopts && !entry->repacks && (!doubtful || entry->written_s > folder->mark_s);
-        if (is_new && listing->visit->room == 0)
+        if (is_new && listing->visit->room == 0) {
+            listing->visit->left += (size_t)(listing->unseen.items + listing->unseen.count - entry);
             return false;
+        }
         listing->visit->room -= is_new;
         listing->tree->changed = true;
         *WS_APPEND(&folder->seen) = (struct ws_seen){entry->key, entry->changed_s};

@@ -22,6 +22,16 @@ static struct ws_problem *problem_for(struct ws_followed *job, const char *id)
     return problem;
 }
 
+void ws_problems_inherit(struct ws_followed *job, const struct ws_followed *from, double since_s)
+{
+    WS_EACH (each, from->problems) {
+        if (each->told == WS_INFO || each->seen_s < since_s)
+            continue;
+        struct ws_problem *problem = problem_for(job, each->id);
+        problem->told = each->told > problem->told ? each->told : problem->told;
+    }
+}
+
 static bool is_confirmed(struct ws_problem *problem, const struct ws_finding *finding,
                          double length_s, enum ws_extent extent)
 {

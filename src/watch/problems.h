@@ -21,4 +21,8 @@ void ws_problems_expire(struct ws_watch *watch, struct ws_followed *job);
 /* Clears them all. */
 void ws_problems_close(struct ws_watch *watch, struct ws_followed *job, const char *reason);
 
+/* Notes as reported what was reported of another job, and last seen there at `since_s` or later. A
+ * problem that only a finished log showed was last seen at 0. */
+void ws_problems_inherit(struct ws_followed *job, const struct ws_followed *from, double since_s);
+
 #endif

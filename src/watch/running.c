@@ -36,7 +36,7 @@ enum ws_status ws_running_add(struct ws_watch *watch, const struct ws_input *log
     struct ws_sample sample;
     if (ws_sample_read(log->path, &sample, err) != WS_OK)
         return err->status;
-    struct ws_followed *job = ws_jobs_place(&watch->jobs, log, watch->now_s);
+    struct ws_followed *job = ws_jobs_place(&watch->jobs, &watch->index, log, watch->now_s);
     double start_s = sample.start_s;
     struct ws_live_log *twin = namesake(job, log->path);
     if (twin && !ws_is_plain_file(twin->path)) {

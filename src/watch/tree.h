@@ -54,6 +54,7 @@ struct ws_tree_visit {
     double now_s;
     bool everywhere; /* ask every folder, not only the busy ones and a few others */
     size_t room;     /* for this many new logs */
+    size_t left;     /* the new logs that were seen, and had no room */
     bool more;       /* set if there was not room for all */
 
     /* Gets each new log, and whenever their folder is listed the mmap logs that are not new. */

@@ -12,7 +12,8 @@
 /* A log that is unsound and stays as it is for this long is not being written any more. */
 #define PATIENCE_S 30.0
 
-enum { NEW_PER_PASS = 1000 };
+/* Each pass lists a folder anew, so it takes a share of a large backlog. */
+enum { NEW_PER_PASS = 1000, BACKLOG_PARTS = 4 };
 
 void ws_watch_warn(const struct ws_watch *watch, const char *format, ...)
 {
@@ -103,7 +104,7 @@ static bool admit(struct ws_watch *watch, struct ws_arrival *arrival)
     if (status == WS_OK && inputs.logs.items[0]->is_snapshot)
         status = ws_running_add(watch, inputs.logs.items[0], arrival->is_new, &err);
     else if (status == WS_OK && arrival->is_new && (done = last_try || is_whole(path)))
-        ws_finished_add(watch, inputs.logs.items[0]);
+        ws_finished_add(watch, path, inputs.logs.items[0]);
     if (status != WS_OK) {
         if ((last_try || watch->settings.once) && !arrival->given_up)
             ws_watch_warn(watch, "Left out %s%s.", last_try ? "" : "for now ", err.message);
@@ -128,6 +129,7 @@ static void admit_arrivals(struct ws_watch *watch)
         }
     }
     watch->arrivals.count = kept;
+    ws_job_index_free(&watch->index);
 }
 
 void ws_watch_aim(struct ws_watch *watch, const struct ws_strings *roots, bool all)
@@ -167,11 +169,12 @@ bool ws_watch_pass(struct ws_watch *watch, bool everywhere)
             note_path(watch, log->path);
     struct ws_tree_visit visit = {.now_s = watch->now_s,
                                   .everywhere = everywhere,
-                                  .room = NEW_PER_PASS,
+                                  .room = NEW_PER_PASS + watch->backlog / BACKLOG_PARTS,
                                   .found = on_found,
                                   .warn = on_trouble,
                                   .context = watch};
     ws_tree_visit(&watch->tree, &visit);
+    watch->backlog = visit.left;
     watch->changed |= watch->tree.changed;
     watch->tree.changed = false;
     ws_map_free(&watch->paths);
@@ -183,8 +186,8 @@ bool ws_watch_pass(struct ws_watch *watch, bool everywhere)
         /* A pass over many logs takes a while, and a window is as long as it really was. */
         watch->now_s = unix_time_s();
         ws_running_look(watch, *job);
-        ws_finished_look(watch, *job, watch->settings.once && !visit.more);
     }
+    ws_finished_look(watch, watch->settings.once && !visit.more);
     ws_jobs_forget(&watch->jobs, watch->now_s);
     return visit.more;
 }

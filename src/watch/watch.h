@@ -50,7 +50,9 @@ struct ws_watch {
     uint64_t sequence;                     /* of the last event */
     WS_LIST(struct ws_watch_event) events; /* that may not have been delivered yet */
 
-    struct ws_map paths; /* during a pass: of the arrivals and the live logs */
+    size_t backlog;            /* the new logs that the last pass left */
+    struct ws_job_index index; /* while arrivals are admitted */
+    struct ws_map paths;       /* during a pass: of the arrivals and the live logs */
 };
 
 /* Sets the folders, by their absolute paths. With `all`, the logs that are there already count as

@@ -169,7 +169,7 @@ static uint64_t run_of(const char *path)
 }
 
 /* Darshan names a finished log USER_PROGRAM_idJOB-PID_DATE-....darshan. */
-static int64_t pid_of(const char *path, int64_t jobid)
+int64_t ws_input_pid(const char *path, int64_t jobid)
 {
     char mark[32];
     int length = snprintf(mark, sizeof mark, "_id%" PRId64 "-", jobid);
@@ -197,7 +197,7 @@ static enum ws_status add_file(struct survey *survey, const char *path, bool *fo
     if (!input->exe)
         input->exe = "";
     input->run = input->is_snapshot ? run_of(path) : 0;
-    input->pid = pid_of(path, input->jobid);
+    input->pid = ws_input_pid(path, input->jobid);
     keep_if_small(survey, stream);
     if (ws_stream_can_reopen(stream))
         ws_stream_close(stream);

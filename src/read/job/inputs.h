@@ -73,6 +73,9 @@ enum ws_status ws_inputs_survey(struct ws_arena *arena, const char *const *paths
 /* Closes the streams that were kept open. The rest lives on in the arena. */
 void ws_inputs_close(struct ws_inputs *inputs);
 
+/* The process id in the name of a log of this job; 0 if it has none. */
+int64_t ws_input_pid(const char *path, int64_t jobid);
+
 /* The name to show for a path. */
 const char *ws_input_name(const char *path);
 

@@ -46,7 +46,9 @@ static struct ws_passages find_passages(struct ws_conversation *conversation,
     struct ws_strings setting = ws_agent_setting(arena, conversation->report);
     struct ws_query query = {
         .text = answer->question,
-        .redacted = ws_redact(arena, conversation->report, answer->question),
+        .redacted = knowledge->embedder.model
+                        ? ws_redact(arena, conversation->report, answer->question)
+                        : NULL,
         .limit = MOST_PASSAGES,
         .setting =
             route->intent == WS_ASKS_CONCEPT || route->intent == WS_ASKS_NOTHING ? NULL : &setting};

@@ -106,7 +106,7 @@ const char *ws_brief_hide(const struct ws_brief *brief, const char *text)
     struct ws_buf out = {0};
     struct ws_private_names names = {0};
     if (brief->redact)
-        names = ws_private_names_of(brief->arena, brief->report);
+        names = ws_private_names_of(brief->arena, brief->report, text);
     text = ws_mask_secrets(brief->arena, text);
     for (const char *at = text; *at;) {
         size_t number = 0;

@@ -41,17 +41,27 @@ static bool is_ordinary(const char *text, size_t length)
 
 struct collector {
     struct ws_arena *arena;
+    const char *text; /* that is to be redacted */
     struct ws_private_names *names;
     struct ws_map seen;
+    struct ws_strings prose; /* the words of the findings' causes */
 };
+
+/* A job may have a million files, and few of their names are in the text. */
+static bool occurs(const struct collector *collector, const char *name, size_t length)
+{
+    char start[MAX_WORD] = "";
+    memcpy(start, name, length < sizeof start ? length : sizeof start - 1);
+    return strcasestr(collector->text, start) != NULL;
+}
 
 static void add_name(struct collector *collector, const char *text, size_t length,
                      const char *stand_in)
 {
-    uint64_t key = ws_hash(text, length);
-    if (length < 2 || ws_map_get(&collector->seen, key))
+    if (length < 2 || !occurs(collector, text, length) ||
+        ws_map_get(&collector->seen, ws_hash(text, length)))
         return;
-    ws_map_put(&collector->seen, key, collector);
+    ws_map_put(&collector->seen, ws_hash(text, length), collector);
     *WS_PUSH(collector->arena, &collector->names->names) =
         (struct ws_private_name){ws_arena_strndup(collector->arena, text, length), stand_in};
 }
@@ -59,18 +69,31 @@ static void add_name(struct collector *collector, const char *text, size_t lengt
 static void add_word(struct collector *collector, const char *text, size_t length,
                      const char *stand_in)
 {
-    if (length >= 3 && strspn(text, DIGITS "._-") < length && !is_ordinary(text, length))
+    if (length >= 3 && strspn(text, DIGITS "._-") < length && occurs(collector, text, length) &&
+        !is_ordinary(text, length))
         add_name(collector, text, length, stand_in);
 }
 
-/* A folder on the way to a file is often named after its user or project. */
+static bool is_prose(const struct collector *collector, const char *text, size_t length)
+{
+    WS_EACH (word, collector->prose)
+        if (**word == *text && strncmp(*word, text, length) == 0 && !(*word)[length])
+            return true;
+    return false;
+}
+
+/* A folder on the way to a file is often named after its user or project. One that is called
+ * "shared" is not, and must not garble a finding that has the word. */
 static void add_path(struct collector *collector, const char *path)
 {
     if (strchr(path, '/'))
         add_name(collector, path, strlen(path), "PATH");
     for (size_t length; *path; path += length + (path[length] != '\0')) {
         length = strcspn(path, "/");
-        add_word(collector, path, length, path[length] ? "USER" : "PATH");
+        if (!path[length])
+            add_word(collector, path, length, "PATH");
+        else if (!is_prose(collector, path, length))
+            add_word(collector, path, length, "USER");
     }
 }
 
@@ -135,8 +158,18 @@ static void add_probe(struct collector *collector, const struct ws_probe *probe)
             add_host(collector, rate->host);
 }
 
+static void note_prose(struct collector *collector, const char *text)
+{
+    struct ws_strings words = ws_text_split(collector->arena, text, " ,.:;");
+    WS_EACH (word, words)
+        if (!(*word)[strspn(*word, "abcdefghijklmnopqrstuvwxyz")])
+            ws_strings_add(collector->arena, &collector->prose, "%s", *word);
+}
+
 static void add_report(struct collector *collector, const struct ws_report *report)
 {
+    WS_EACH (finding, report->findings)
+        note_prose(collector, finding->cause);
     struct ws_strings words = ws_text_split(collector->arena, report->job.exe, " =,");
     WS_EACH (word, words)
         if (word == words.items || strchr(*word, '/'))
@@ -164,10 +197,11 @@ static void add_report(struct collector *collector, const struct ws_report *repo
         add_probe(collector, report->probe);
 }
 
-struct ws_private_names ws_private_names_of(struct ws_arena *arena, const struct ws_report *report)
+struct ws_private_names ws_private_names_of(struct ws_arena *arena, const struct ws_report *report,
+                                            const char *text)
 {
     struct ws_private_names names = {0};
-    struct collector collector = {.arena = arena, .names = &names};
+    struct collector collector = {.arena = arena, .text = text, .names = &names};
     static const char *const variables[] = {"USER", "LOGNAME"};
     for (size_t i = 0; i < WS_COUNT(variables); i++) {
         const char *user = getenv(variables[i]);

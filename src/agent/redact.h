@@ -15,8 +15,9 @@ struct ws_private_name {
     const char *stand_in; /* PATH, USER, HOST or CODE */
 };
 
-/* Those of the report, which may be NULL, and those of the user who runs whyslow. */
-struct ws_private_names ws_private_names_of(struct ws_arena *arena, const struct ws_report *report);
+/* Those in `text` that belong to the report, which may be NULL, or to the user who runs whyslow. */
+struct ws_private_names ws_private_names_of(struct ws_arena *arena, const struct ws_report *report,
+                                            const char *text);
 
 /* If a private name starts at `text`, which is the start of a word, appends what stands for it and
  * returns its length. Otherwise returns 0. */

@@ -78,7 +78,8 @@ static void retrieve(struct growing *tree, const struct ws_chunk *chunk, struct 
     struct ws_strings setting = ws_agent_setting(tree->arena, tree->report);
     struct ws_query query = {
         .text = ws_buf_finish(&words, tree->arena), .setting = &setting, .limit = 10};
-    query.redacted = ws_redact(tree->arena, tree->report, query.text);
+    if (knowledge->embedder.model)
+        query.redacted = ws_redact(tree->arena, tree->report, query.text);
     struct ws_passages found = {0};
     if (ws_knowledge_search(knowledge, tree->arena, &query, &found, &ignored) != WS_OK)
         return;

@@ -160,7 +160,8 @@ static struct binding bind(const struct scan *scan)
     const char *value = *at ? at + 1 + strspn(at + 1, " ") : at;
     if (*at == ':' && at[1] != ':' && !ws_starts_with(at, "://")) {
         bool is_member = quote || is_one_of(byte_before(scan), "{,");
-        bool is_header = at[1] == ' ' || isupper((unsigned char)*scan->name);
+        bool is_header = at[1] == ' ' || isupper((unsigned char)*scan->name) ||
+                         memchr(scan->name, '-', (size_t)(scan->end - scan->name));
         return (struct binding){value, is_member ? SPACES ",}" : SPACES "\"'",
                                 is_member || is_header ? WS_SECRET_ALWAYS : WS_SECRET_IF_MIXED};
     }

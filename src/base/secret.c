@@ -119,8 +119,11 @@ enum ws_secrecy ws_name_secrecy(const char *name, size_t length)
                       : WS_SECRET_IF_RANDOM;
     }
     /* After a switch such as --no-password comes an argument of its own. */
-    bool is_switch = words.count > 1 && ws_has_word("no use ask skip with without", words.items[0]);
-    return is_switch && secrecy ? WS_SECRET_IF_RANDOM : secrecy;
+    if (!secrecy || words.count == 1)
+        return secrecy;
+    return ws_has_word("no ask skip without", words.items[0]) ? WS_SECRET_IF_RANDOM
+           : ws_has_word("use with", words.items[0])          ? WS_SECRET_IF_MIXED
+                                                              : secrecy;
 }
 
 struct makeup {
@@ -225,7 +228,10 @@ size_t ws_known_token_length(const char *text)
         {"nvapi-", "-_", 16},   {"wandb_v1_", "-_", 16}, {"pypi-Ag", "-_", 16},
         {"dckr_pat_", "-_", 8}, {"hvs.", "-_", 20},      {"dapi", "", 32},
     };
-    for (const struct format *format = formats; format < formats + WS_COUNT(formats); format++) {
+    /* Unrolled, it compares with constants. It runs on every part of every file's name. */
+#pragma GCC unroll 32
+    for (size_t i = 0; i < WS_COUNT(formats); i++) {
+        const struct format *format = &formats[i];
         if (text[0] != format->prefix[0] || text[1] != format->prefix[1] ||
             !ws_starts_with(text, format->prefix))
             continue;

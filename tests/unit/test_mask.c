@@ -37,6 +37,7 @@ static const char *const commands[] = {
     "curl -H Authorization: Bearer «abc» -H X-Api-Key: «def» https://h",
     "curl -H \"authorization: Basic «YTpi»\" -H PRIVATE-TOKEN:«abc» -H Cookie: «a=b; c=d» -s",
     "/usr/bin/curl -u bob:«abc» --user=al:«d:e» -ubo:«f» -sSu cy:«g» https://h",
+    "app -H x-api-key:«abc» --use_auth_token=«hunter2»",
     "mysql -u root -p«abc» db",
     "sshpass -p «abc» ssh -p 22 host",
     "docker login -u bob -p «abc» nvcr.io",

@@ -29,7 +29,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct ws_arena arena = {0};
     struct ws_input input = {
         .path = "input",
-        .stream = ws_stream_from_memory(data, size),
+        .name = "input",
+        .bytes = data,
+        .length = size,
         .known = size % 2,
         .exe = size % 3 ? "app" : "python",
         .nprocs = size % 2 ? 64 : 0,
@@ -48,7 +50,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             abort();
         render(&report);
     }
-    ws_stream_close(input.stream);
     ws_arena_free(&arena);
     return 0;
 }

@@ -17,7 +17,7 @@ static bool read_reports(struct ws_arena *arena, const void *data, size_t size,
 {
     struct ws_error err;
     struct ws_stream *stream = ws_stream_from_memory(data, size);
-    bool read = ws_saved_recognise(stream) && ws_saved_read(arena, stream, out, &err) == WS_OK;
+    bool read = ws_saved_read(arena, stream, out, &err) == WS_OK;
     ws_stream_close(stream);
     return read;
 }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "read/input/content.h"
 #include "read/trace/formats.h"
 #include "render/detection_page.h"
 #include "render/report_json.h"
@@ -63,7 +64,7 @@ void ws_fuzz_judge_file(const char *path)
         format->read(path, stream, (struct ws_trace_share){0, 1},
                      &(struct ws_trace_sink){take, warn, &packed}, &err);
     else
-        ws_trace_looks_alike(path, stream);
+        ws_content_explain(path, stream);
     ws_stream_close(stream);
     ws_fuzz_judge(&packed, WS_METHOD_STATS);
 }

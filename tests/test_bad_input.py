@@ -3,7 +3,6 @@
 import bz2
 import gzip
 import json
-import lzma
 import math
 import random
 import struct
@@ -97,7 +96,6 @@ def flipped(data, at, mask):
         pytest.param(b"\x89HDF\r\n\x1a\n" + bytes(99), "HDF5", id="hdf5"),
         pytest.param(b"%PDF-1.5\n" + b"x" * 99, "PDF", id="pdf"),
         pytest.param(b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull", id="lfs"),
-        pytest.param(lzma.compress(varied().to_bytes()), "xz -dc", id="xz"),
         pytest.param(gzip.compress(DARSHAN_2), "Darshan 2", id="darshan2-gzip"),
         pytest.param(bz2.compress(DARSHAN_2), "Darshan 2", id="darshan2-bzip2"),
         pytest.param(
@@ -123,7 +121,7 @@ def test_a_folder_without_logs(whyslow, tmp_path, files):
         (tmp_path / name).write_text("These are some notes, and no log at all.\n")
     message = whyslow("diagnose", tmp_path, status=3).stderr
     assert str(tmp_path) in message
-    assert "Darshan log" in message
+    assert ("not a Darshan log" if files else "no file to read") in message
 
 
 def test_empty_standard_input(whyslow):

@@ -103,7 +103,7 @@ def test_a_copy_counts_once(whyslow, diagnose, tmp_path, nprocs, form):
         copy.write_bytes(gzip.compress(log.read_bytes()) if form == "gzip" else log.read_bytes())
     report = diagnose(tmp_path, log)
     assert substance(report) == expected
-    assert "copies" in warnings(report)
+    assert ("copies" in warnings(report)) == (form != "link")
 
 
 def test_a_stray_file_is_passed_over_with_a_warning(diagnose, tmp_path):

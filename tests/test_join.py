@@ -116,7 +116,7 @@ def test_nothing_readable_is_an_error_with_the_cause(tmp_path):
     (tmp_path / "empty").touch()
     assert "notes.txt: not a Darshan log, a trace" in run(tmp_path / "notes.txt", status=3).stderr
     assert "empty: the file is empty" in run(tmp_path / "empty", status=3).stderr
-    assert "holds no Darshan log, trace or saved probe" in run(tmp_path, status=3).stderr
+    assert "notes.txt: not a Darshan log, a trace" in run(tmp_path, status=3).stderr
     assert "missing.darshan" in run(TRAINING, tmp_path / "missing.darshan", status=3).stderr
     (tmp_path / "run.nsys-rep").write_text("x")
     assert "nsys export" in run(tmp_path, status=3).stderr
@@ -127,7 +127,7 @@ def test_a_saved_report_is_shown_again_but_not_counted_twice(tmp_path):
     for _ in range(2):
         run("-o", folder / "report.json", folder)
     saved = json.loads((folder / "report.json").read_text())
-    assert saved["other_jobs"] == [] and "Passed over saved reports" in warnings(saved)
+    assert saved["other_jobs"] == [] and "report.json: a saved report" in warnings(saved)
     assert run_json(folder / "report.json") == saved
     trace = next(folder.glob("*.gz"))
     before = trace.read_bytes()

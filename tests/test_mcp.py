@@ -11,6 +11,7 @@ import subprocess
 import pytest
 
 from conftest import BINARY, EXAMPLES, ROOT, STARTER, clean_environment, run, run_json
+from jobs import small_writer
 from rpc import LATEST, META, VERSION, call, encode, exchange, failure, request, tool_request
 
 LOG = str(EXAMPLES / "small-writes.darshan")
@@ -239,11 +240,10 @@ def test_diagnose_only_lists_further_jobs():
 
 
 def test_long_list_is_cut(tmp_path):
-    shutil.copy(LOG, tmp_path)
     for number in range(30):
-        (tmp_path / f"{number}.darshan").write_text("not a log")
-    warnings = call("diagnose", paths=[str(tmp_path)])["warnings"]
-    assert warnings[20:] == ["(and 10 more)"]
+        small_writer(f"/scratch/{number}", start=1e9 + number).write(tmp_path / f"{number}.darshan")
+    inputs = call("diagnose", paths=[str(tmp_path)])["inputs"]
+    assert inputs[20:] == ["(and 10 more)"]
 
 
 def test_name_that_is_not_utf8_is_escaped(tmp_path):

@@ -227,13 +227,12 @@ def test_both_texts_of_a_log_are_one_log(dump, text, dxt_text):
 def test_a_repeated_text_counts_once(dump, text):
     result = dump(text + text)
     assert result.stdout == text
-    assert "more than once" in messages(result)
+    assert "copies" in messages(result)
 
 
-def test_another_log_is_not_blended_in(whyslow, dump, text):
-    result = dump(text + whyslow("dump", STARTER / "kern-reopen.darshan").stdout)
-    assert result.stdout == text
-    assert f"further logs, from line {len(text.splitlines()) + 1} on" in messages(result)
+def test_each_log_of_a_text_is_read(whyslow, dump, text):
+    other = whyslow("dump", STARTER / "kern-reopen.darshan").stdout
+    assert dump(text + other).stdout in (text + other, other + text)
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,6 @@
 #include "diagnose/diagnose.h"
 #include "model/views.h"
 #include "read/job/load.h"
-#include "read/trace/sniff.h"
 #include "render/json.h"
 #include "render/report_json.h"
 #include "render/report_page.h"
@@ -43,10 +42,11 @@ static enum ws_status diagnose_job(struct ws_analysis *analysis, struct ws_arena
     return status;
 }
 
-static enum ws_status diagnose_jobs(struct ws_analysis *analysis, struct ws_arena *arena,
-                                    struct ws_inputs *inputs, const struct ws_progress *progress,
-                                    struct ws_reports *reports, struct ws_error *err)
+enum ws_status ws_analysis_diagnose(struct ws_analysis *analysis, struct ws_arena *arena,
+                                    struct ws_inputs *inputs, struct ws_reports *reports,
+                                    struct ws_error *err)
 {
+    const struct ws_progress *progress = ws_analysis_progress(analysis);
     struct ws_job_groups jobs = ws_inputs_group(arena, inputs);
     struct ws_read_options options = {.threads = analysis->call->threads,
                                       .progress = jobs.count == 1 ? progress : NULL};
@@ -88,15 +88,12 @@ enum ws_status ws_analysis_run(struct ws_analysis *analysis, struct ws_arena *ar
                                const char *const *paths, size_t count, struct ws_reports *out,
                                struct ws_error *err)
 {
-    const struct ws_progress *progress = ws_analysis_progress(analysis);
     struct ws_inputs inputs;
     struct ws_reports reports = {0};
-    enum ws_status status = ws_inputs_survey(arena, paths, count, progress, &inputs, err);
+    enum ws_status status = ws_inputs_resolve(arena, paths, count, WS_WANT_LOGS,
+                                              ws_analysis_progress(analysis), &inputs, err);
     if (status == WS_OK)
-        status = diagnose_jobs(analysis, arena, &inputs, progress, &reports, err);
-    else if (status == WS_EINPUT && ws_sniff_traces_at(paths[0]))
-        ws_error_set(err, status, "%s; for traces, use whyslow detect",
-                     ws_arena_strdup(arena, err->message));
+        status = ws_analysis_diagnose(analysis, arena, &inputs, &reports, err);
     ws_inputs_close(&inputs);
     if (status == WS_OK)
         *out = reports;

@@ -7,6 +7,7 @@
 #include "join/storage.h"
 #include "knowledge/knowledge.h"
 #include "model/report.h"
+#include "read/input/resolve.h"
 
 struct ws_analysis {
     const struct ws_invocation *call;
@@ -31,6 +32,11 @@ enum ws_status ws_analysis_run(struct ws_analysis *analysis, struct ws_arena *ar
                                const char *const *paths, size_t count, struct ws_reports *out,
                                struct ws_error *err);
 
+/* The same for the logs among inputs that the caller has resolved. `reports` starts empty. */
+enum ws_status ws_analysis_diagnose(struct ws_analysis *analysis, struct ws_arena *arena,
+                                    struct ws_inputs *inputs, struct ws_reports *reports,
+                                    struct ws_error *err);
+
 /* One report of detect, by its default method. */
 enum ws_status ws_analysis_detect(struct ws_analysis *analysis, struct ws_arena *arena,
                                   const char *const *paths, size_t count, struct ws_reports *out,
@@ -41,6 +47,11 @@ enum ws_status ws_analysis_detect(struct ws_analysis *analysis, struct ws_arena 
 enum ws_status ws_analysis_everything(struct ws_analysis *analysis, struct ws_arena *arena,
                                       const char *const *paths, size_t count,
                                       struct ws_reports *out, struct ws_error *err);
+
+/* The same for inputs that the caller has resolved. */
+enum ws_status ws_analysis_gather(struct ws_analysis *analysis, struct ws_arena *arena,
+                                  const struct ws_inputs *inputs, struct ws_reports *out,
+                                  struct ws_error *err);
 
 /* Diagnoses or detects, by what the path holds, or reads a saved report. That must give one report,
  * of one of `commands`, which are parted by spaces. A report of detect is given its chunks of

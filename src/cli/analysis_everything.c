@@ -1,22 +1,17 @@
 /* From whatever the user has to a report for each job. */
-#include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "base/text.h"
-#include "base/threads.h"
 #include "cli/probe_load.h"
 #include "cli/traces.h"
 #include "join/join.h"
 #include "join/pair.h"
 #include "probe/judge.h"
-#include "read/any/contents.h"
 #include "read/report/saved.h"
 
 struct gathering {
     struct ws_analysis *analysis;
     struct ws_arena *arena;
-    struct ws_contents contents;
+    const struct ws_inputs *inputs;
     struct ws_reports probes;
     struct ws_reports reports;
     struct ws_strings warnings;
@@ -41,7 +36,7 @@ static void keep(struct gathering *gathering, const struct ws_reports *more)
         *WS_PUSH(gathering->arena, &gathering->reports) = *report;
 }
 
-static enum ws_status take_probe(struct gathering *gathering, const struct ws_trace_file *file,
+static enum ws_status take_probe(struct gathering *gathering, const struct ws_input_file *file,
                                  struct ws_error *err)
 {
     struct ws_analysis *analysis = gathering->analysis;
@@ -75,17 +70,12 @@ static bool is_given(struct gathering *gathering, const struct ws_report *saved,
     return false;
 }
 
-static enum ws_status take_saved(struct gathering *gathering, const struct ws_trace_file *file,
+static enum ws_status take_saved(struct gathering *gathering, const struct ws_input_file *file,
                                  struct ws_error *err)
 {
-    struct ws_stream *stream = NULL;
     struct ws_reports reports = {0};
-    enum ws_status status = ws_stream_open(file->path, &stream, err);
-    if (status == WS_OK)
-        status = ws_saved_read(gathering->arena, stream, &reports, err);
-    ws_stream_close(stream);
-    if (status != WS_OK)
-        return ws_wrap(err, "%s", file->name);
+    if (ws_saved_load(gathering->arena, file, &reports, err) != WS_OK)
+        return err->status;
     struct ws_reports fresh = {0};
     WS_EACH (report, reports) {
         if (is_given(gathering, report, file->name))
@@ -100,72 +90,28 @@ static enum ws_status take_saved(struct gathering *gathering, const struct ws_tr
     return WS_OK;
 }
 
-/* What came from an archive or a pipe was read under a temporary path. */
-static const char *with_true_name(struct gathering *gathering, const char *text)
-{
-    const struct ws_strings *unpacked = &gathering->contents.all.unpacked;
-    const char *at = unpacked->count ? strstr(text, unpacked->items[0]) : NULL;
-    const struct ws_trace_file *longest = NULL;
-    WS_EACH (file, gathering->contents.of[WS_CONTENT_LOG])
-        if (at && ws_starts_with(at, file->path) &&
-            (!longest || strlen(file->path) > strlen(longest->path)))
-            longest = file;
-    return longest ? ws_arena_printf(gathering->arena, "%.*s%s%s", (int)(at - text), text,
-                                     longest->name, at + strlen(longest->path))
-                   : text;
-}
-
 static enum ws_status take_logs(struct gathering *gathering, struct ws_error *err)
 {
-    struct ws_strings paths = {0};
+    struct ws_inputs chosen = {0};
     struct ws_reports reports = {0};
     /* The logs of --job are named by now, so the others in a folder are of other jobs. */
-    WS_EACH (file, gathering->contents.of[WS_CONTENT_LOG])
-        if (file->named || !gathering->analysis->call->job)
-            *WS_PUSH(gathering->arena, &paths) = file->path;
-    if (paths.count == 0)
-        return WS_OK;
-    enum ws_status status = ws_analysis_run(gathering->analysis, gathering->arena, paths.items,
-                                            paths.count, &reports, err);
-    if (status != WS_OK)
-        return ws_fail(err, status, "%s",
-                       with_true_name(gathering, ws_arena_strdup(gathering->arena, err->message)));
-    WS_EACH (report, reports) {
-        WS_EACH (input, report->inputs)
-            *input = with_true_name(gathering, *input);
-        WS_EACH (warning, report->warnings)
-            *warning = with_true_name(gathering, *warning);
-    }
+    WS_EACH (log, gathering->inputs->logs)
+        if ((*log)->named || !gathering->analysis->call->job)
+            *WS_PUSH(gathering->arena, &chosen.logs) = *log;
+    if (chosen.logs.count > 0 && ws_analysis_diagnose(gathering->analysis, gathering->arena,
+                                                      &chosen, &reports, err) != WS_OK)
+        return err->status;
     keep(gathering, &reports);
     return WS_OK;
 }
 
-/* A command cannot be given a name inside an archive, so it gets the archive's. */
-static void point_at_archive(struct ws_arena *arena, struct ws_report *report)
-{
-    if (report->inputs.count != 1)
-        return;
-    const char *member = ws_text_shell_word(arena, report->inputs.items[0]);
-    char *archive = ws_arena_strdup(arena, report->inputs.items[0]);
-    while (access(archive, F_OK) != 0 && errno == ENOTDIR && strchr(archive, '/'))
-        *strrchr(archive, '/') = '\0';
-    WS_EACH (finding, report->findings)
-        WS_EACH (command, finding->commands)
-            if (ws_starts_with(*command, "whyslow detect ") && ws_ends_with(*command, member))
-                *command =
-                    ws_arena_printf(arena, "%.*s%s", (int)(strlen(*command) - strlen(member)),
-                                    *command, ws_text_shell_word(arena, archive));
-}
-
 static enum ws_status take_traces(struct gathering *gathering, struct ws_error *err)
 {
-    struct ws_traces traces = {.files = gathering->contents.of[WS_CONTENT_TRACE]};
+    struct ws_traces traces = {.inputs = {.traces = gathering->inputs->traces}};
     struct ws_reports reports = {0};
-    if (traces.files.count > 0 &&
+    if (traces.inputs.traces.count > 0 &&
         ws_traces_analyse(gathering->analysis, gathering->arena, &traces, &reports, err) != WS_OK)
         return err->status;
-    WS_EACH (report, reports)
-        point_at_archive(gathering->arena, report);
     keep(gathering, &reports);
     return WS_OK;
 }
@@ -199,23 +145,22 @@ static void warn(struct gathering *gathering)
                        "--storage was not used: it prices a Darshan log, and there is none.");
     WS_EACH (warning, gathering->warnings)
         ws_strings_add(gathering->arena, warnings, "%s", *warning);
-    WS_EACH (warning, gathering->contents.all.warnings)
+    WS_EACH (warning, gathering->inputs->warnings)
         ws_strings_add(gathering->arena, warnings, "%s", *warning);
 }
 
 static enum ws_status gather(struct gathering *gathering, struct ws_error *err)
 {
-    const struct ws_contents *contents = &gathering->contents;
     size_t first_yardstick = gathering->analysis->yardsticks.count;
     enum ws_status status = WS_OK;
-    WS_EACH (file, contents->of[WS_CONTENT_PROBE])
+    WS_EACH (file, gathering->inputs->probes)
         if (status == WS_OK)
             status = go_on(gathering, take_probe(gathering, file, err), err);
     if (status == WS_OK)
         status = go_on(gathering, take_traces(gathering, err), err);
     if (status == WS_OK)
         status = go_on(gathering, take_logs(gathering, err), err);
-    WS_EACH (file, contents->of[WS_CONTENT_REPORT])
+    WS_EACH (file, gathering->inputs->reports)
         if (status == WS_OK)
             status = go_on(gathering, take_saved(gathering, file, err), err);
     if (status == WS_OK) {
@@ -234,19 +179,26 @@ static enum ws_status gather(struct gathering *gathering, struct ws_error *err)
     return WS_OK;
 }
 
+enum ws_status ws_analysis_gather(struct ws_analysis *analysis, struct ws_arena *arena,
+                                  const struct ws_inputs *inputs, struct ws_reports *out,
+                                  struct ws_error *err)
+{
+    struct gathering gathering = {.analysis = analysis, .arena = arena, .inputs = inputs};
+    if (gather(&gathering, err) != WS_OK)
+        return err->status;
+    *out = gathering.reports;
+    return WS_OK;
+}
+
 enum ws_status ws_analysis_everything(struct ws_analysis *analysis, struct ws_arena *arena,
                                       const char *const *paths, size_t count,
                                       struct ws_reports *out, struct ws_error *err)
 {
-    const struct ws_invocation *call = analysis->call;
-    struct gathering gathering = {.analysis = analysis, .arena = arena};
-    enum ws_status status =
-        ws_contents_sort(arena, paths, count, ws_threads_wanted(call->threads),
-                         ws_analysis_progress(analysis), &gathering.contents, err);
+    struct ws_inputs inputs;
+    enum ws_status status = ws_inputs_resolve(arena, paths, count, WS_WANT_ANY,
+                                              ws_analysis_progress(analysis), &inputs, err);
     if (status == WS_OK)
-        status = gather(&gathering, err);
-    ws_trace_files_close(&gathering.contents.all);
-    if (status == WS_OK)
-        *out = gathering.reports;
+        status = ws_analysis_gather(analysis, arena, &inputs, out, err);
+    ws_inputs_close(&inputs);
     return status;
 }

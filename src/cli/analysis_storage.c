@@ -4,7 +4,6 @@
 #include "cli/analysis.h"
 #include "cli/probe_load.h"
 #include "join/pair.h"
-#include "read/job/inputs.h"
 
 enum ws_status ws_analysis_open_probes(struct ws_analysis *analysis, struct ws_error *err)
 {

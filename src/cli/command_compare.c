@@ -2,7 +2,6 @@
 
 #include "cli/analysis.h"
 #include "cli/output.h"
-#include "read/job/inputs.h"
 #include "render/comparison_json.h"
 #include "render/comparison_page.h"
 #include "render/probe_page.h"

@@ -35,8 +35,8 @@ const struct ws_command ws_command_diagnose = {
     .description =
         "Says what is wrong with a job's I/O, what it costs, and how to fix it.\n\n"
         "A LOG is a Darshan log, the text of darshan-parser or darshan-dxt-parser (gzip\n"
-        "is fine), a folder of them, or - for standard input. The logs of one job's\n"
-        "processes are joined; those of different jobs get a report each.\n",
+        "is fine), a folder or archive of them, or - for standard input. The logs of one\n"
+        "run's processes are joined; different jobs and reruns get a report each.\n",
     .examples = "  whyslow diagnose job.darshan\n"
                 "  whyslow diagnose --job 12345\n"
                 "  whyslow diagnose --verbose logs-of-each-process/\n"

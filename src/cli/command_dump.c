@@ -1,7 +1,7 @@
 #include "cli/console.h"
 #include "cli/output.h"
 #include "read/darshan/dump.h"
-#include "read/job/inputs.h"
+#include "read/job/group.h"
 
 enum { DXT };
 
@@ -12,6 +12,7 @@ static const struct ws_option options[] = {
 
 struct dumping {
     const struct ws_invocation *call;
+    const struct ws_input *log;
     struct ws_output output;
 };
 
@@ -22,34 +23,80 @@ static void write_text(void *context, const char *text, size_t size)
 
 static void warn(void *context, const char *message)
 {
-    const struct ws_invocation *call = ((struct dumping *)context)->call;
-    ws_console_warning(call, ws_arena_printf(call->arena, "%s: %s",
-                                             ws_input_name(call->operands.items[0]), message));
+    const struct dumping *dumping = context;
+    ws_console_warning(dumping->call, ws_arena_printf(dumping->call->arena, "%s: %s",
+                                                      dumping->log->name, message));
+}
+
+static enum ws_status dump_log(struct dumping *dumping, struct ws_error *err)
+{
+    const struct ws_invocation *call = dumping->call;
+    struct ws_dump_output output = {.dxt = ws_option_given(call, &options[DXT]) != NULL,
+                                    .write = write_text,
+                                    .warning = warn,
+                                    .context = dumping};
+    struct ws_read_options reading = {
+        .threads = call->threads,
+        .progress = ws_output_is_terminal(call) ? NULL : ws_console_progress(call),
+    };
+    struct ws_stream *stream = NULL;
+    enum ws_status status = ws_stream_open(dumping->log->path, &stream, err);
+    if (status == WS_OK)
+        status = ws_darshan_dump(stream, &output, &reading, err);
+    ws_stream_close(stream);
+    return status == WS_OK ? WS_OK : ws_wrap(err, "%s", dumping->log->name);
+}
+
+/* A log that cannot be read is a warning if another can. */
+static enum ws_status dump_logs(struct ws_invocation *call, const struct ws_input_list *logs,
+                                struct ws_error *err)
+{
+    struct dumping dumping = {.call = call};
+    if (ws_output_open(call, &dumping.output, err) != WS_OK)
+        return err->status;
+    enum ws_status status = WS_OK;
+    size_t failed = 0;
+    for (size_t i = 0; i < logs->count && status == WS_OK; i++) {
+        dumping.log = logs->items[i];
+        status = dump_log(&dumping, err);
+        if (status == WS_EINPUT && ++failed < logs->count) {
+            ws_console_warning(call, ws_arena_printf(call->arena, "Left out %s.", err->message));
+            status = WS_OK;
+        }
+    }
+    return ws_output_close(&dumping.output, status, err);
+}
+
+/* Of a log's parser text and its DXT text, which are neighbours in `logs`, only one is wanted. */
+static struct ws_input_list wanted_texts(const struct ws_invocation *call,
+                                         struct ws_input_list logs)
+{
+    struct ws_input_list wanted = {0};
+    bool dxt = ws_option_given(call, &options[DXT]) != NULL;
+    for (size_t i = 0; i < logs.count; i++) {
+        const struct ws_input *log = logs.items[i];
+        const struct ws_input *other =
+            log->is_trace_text ? logs.items[i - (i > 0)] : logs.items[i + (i + 1 < logs.count)];
+        if (log->is_trace_text == dxt || other->is_trace_text != dxt ||
+            !ws_inputs_share_header(log, other))
+            *WS_PUSH(call->arena, &wanted) = logs.items[i];
+    }
+    return wanted;
 }
 
 static enum ws_status run(struct ws_invocation *call, struct ws_error *err)
 {
-    const char *path = call->operands.items[0];
-    struct ws_stream *stream;
-    if (ws_stream_open(path, &stream, err) != WS_OK)
-        return ws_wrap(err, "%s", ws_input_name(path));
-
-    struct dumping dumping = {.call = call};
-    enum ws_status status = ws_output_open(call, &dumping.output, err);
+    struct ws_inputs inputs;
+    enum ws_status status =
+        ws_inputs_resolve(call->arena, call->operands.items, 1, WS_WANT_LOGS, NULL, &inputs, err);
     if (status == WS_OK) {
-        struct ws_dump_output output = {.dxt = ws_option_given(call, &options[DXT]) != NULL,
-                                        .write = write_text,
-                                        .warning = warn,
-                                        .context = &dumping};
-        struct ws_read_options reading = {
-            .threads = call->threads,
-            .progress = ws_output_is_terminal(call) ? NULL : ws_console_progress(call),
-        };
-        if (ws_darshan_dump(stream, &output, &reading, err) != WS_OK)
-            status = ws_wrap(err, "%s", ws_input_name(path));
-        status = ws_output_close(&dumping.output, status, err);
+        struct ws_input_list logs = wanted_texts(
+            call, ws_inputs_without_copies(call->arena, &inputs.logs, &inputs.warnings));
+        WS_EACH (warning, inputs.warnings)
+            ws_console_warning(call, *warning);
+        status = dump_logs(call, &logs, err);
     }
-    ws_stream_close(stream);
+    ws_inputs_close(&inputs);
     return status;
 }
 
@@ -58,6 +105,7 @@ const struct ws_command ws_command_dump = {
     .operands = "LOG",
     .summary = "a log's records, in the lines that darshan-parser prints",
     .description = "Prints a log's records in the lines of darshan-parser --show-incomplete.\n"
+                   "Several logs, in a folder, an archive or one text, are printed in turn.\n"
                    "Control characters in names are shown as \\xNN.\n",
     .examples = "  whyslow dump job.darshan | grep POSIX_BYTES_WRITTEN\n"
                 "  whyslow dump --dxt -o trace.txt job.darshan\n",

@@ -10,7 +10,6 @@
 #include "probe/jobfile.h"
 #include "probe/judge.h"
 #include "probe/like.h"
-#include "read/job/inputs.h"
 #include "render/probe_page.h"
 
 static enum ws_status emit_job(const struct ws_invocation *call, const struct ws_request *request,

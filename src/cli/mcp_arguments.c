@@ -81,8 +81,9 @@ static enum ws_status check_path(const char *name, const json_t *value, struct w
     struct stat file;
     if (strcmp(path, "-") == 0)
         return ws_fail(err, WS_EUSAGE, "-: standard input carries the protocol; name a file");
-    if (stat(path, &file) != 0)
-        return ws_fail(err, WS_EINPUT, "%.1024s: %s", path, strerror(errno));
+    if (stat(path, &file) != 0) /* a path that goes on past a file may name an archive's member */
+        return errno == ENOTDIR ? WS_OK
+                                : ws_fail(err, WS_EINPUT, "%.1024s: %s", path, strerror(errno));
     if (!S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode))
         return ws_fail(err, WS_EINPUT, "%.1024s: not a regular file or a folder", path);
     return WS_OK;

@@ -6,8 +6,7 @@
 
 #include "base/guard.h"
 #include "base/text.h"
-#include "read/darshan/log.h"
-#include "read/trace/sniff.h"
+#include "read/input/content.h"
 #include "render/perfetto.h"
 
 static bool is_same(const struct stat *one, const struct stat *other)
@@ -69,9 +68,10 @@ static const char *objection_to_content(const struct ws_invocation *call,
     const unsigned char *head = ws_stream_head(stream, &size);
     if (is_binary(stream))
         return "it is not text";
-    if (ws_darshan_recognise(stream))
+    enum ws_content content = ws_content_of(stream);
+    if (content == WS_CONTENT_LOG)
         return call->command == &ws_command_dump ? NULL : "it is a log";
-    return ws_sniff_trace(stream) && !ws_perfetto_wrote(head, size) ? "it is a trace" : NULL;
+    return content == WS_CONTENT_TRACE && !ws_perfetto_wrote(head, size) ? "it is a trace" : NULL;
 }
 
 /* NULL if nothing speaks against replacing the file, which exists. */

@@ -6,6 +6,7 @@
 #include "base/threads.h"
 #include "cli/trace_reading.h"
 #include "detect/runs.h"
+#include "read/job/copies.h"
 
 enum { MOST_LISTED = 8, MOST_ALIKE = 3 };
 
@@ -111,7 +112,7 @@ static enum ws_status detect_runs(struct ws_analysis *analysis, struct ws_arena 
                                   struct ws_error *err)
 {
     WS_EACH (run, *runs) {
-        struct ws_report report = {.inputs = traces->inputs};
+        struct ws_report report = {.inputs = traces->paths};
         if (report.inputs.count == 0)
             report.inputs = name_run(arena, runs, run, options->file_names);
         if (out->count == 0)
@@ -133,6 +134,20 @@ static enum ws_status detect_runs(struct ws_analysis *analysis, struct ws_arena 
     return WS_OK;
 }
 
+static struct ws_trace_files files_of(struct ws_arena *arena, struct ws_inputs *inputs,
+                                      size_t shares)
+{
+    struct ws_trace_files files = {0};
+    struct ws_input_list logs = ws_inputs_without_copies(arena, &inputs->logs, &inputs->warnings);
+    WS_EACH (file, inputs->traces)
+        *WS_PUSH(arena, &files) =
+            (struct ws_trace_file){file->path, file->name, .bytes = file->bytes};
+    WS_EACH (log, logs)
+        *WS_PUSH(arena, &files) =
+            (struct ws_trace_file){(*log)->path, (*log)->name, .bytes = (*log)->length};
+    return ws_trace_files_divide(arena, &files, shares);
+}
+
 enum ws_status ws_traces_analyse(struct ws_analysis *analysis, struct ws_arena *arena,
                                  struct ws_traces *traces, struct ws_reports *out,
                                  struct ws_error *err)
@@ -142,6 +157,8 @@ enum ws_status ws_traces_analyse(struct ws_analysis *analysis, struct ws_arena *
     const struct ws_team *team = traces->team ? traces->team : &alone;
     const struct ws_trace_files *files = &traces->files;
     unsigned threads = ws_threads_wanted(call->threads);
+    /* Every member must come to the same list, whatever its number of processors. */
+    traces->files = files_of(arena, &traces->inputs, team->count > 1 ? 4 * team->count : threads);
     struct ws_arena scratch = {0};
     const char **names = WS_NEW(&scratch, const char *, files->count);
     for (size_t i = 0; i < files->count; i++)
@@ -150,12 +167,12 @@ enum ws_status ws_traces_analyse(struct ws_analysis *analysis, struct ws_arena *
         ws_traces_read(&scratch, files, team, threads, ws_analysis_progress(analysis));
 
     struct ws_strings warnings = {0};
-    WS_EACH (warning, files->warnings)
+    WS_EACH (warning, traces->inputs.warnings)
         *WS_PUSH(arena, &warnings) = *warning;
     add_remarks(arena, files, &found.remarks, true, &warnings);
     add_remarks(arena, files, &found.remarks, false, &warnings);
     struct ws_traced_runs runs = ws_runs_split(&scratch, &found.digests, names);
-    if (traces->inputs.count > 0 && runs.count > 1)
+    if (traces->paths.count > 0 && runs.count > 1)
         runs = as_one_run(arena, &scratch, &runs, names, &warnings);
     struct ws_detect_options options = {.method = traces->method,
                                         .seed = traces->seed,
@@ -177,14 +194,11 @@ enum ws_status ws_traces_detect(struct ws_analysis *analysis, struct ws_arena *a
                                 const char *const *paths, size_t count, struct ws_traces *traces,
                                 struct ws_report *out, struct ws_error *err)
 {
-    /* Every member must come to the same list, whatever its number of processors. */
-    size_t members = traces->team ? traces->team->count : 1;
     for (size_t i = 0; i < count; i++)
-        *WS_PUSH(arena, &traces->inputs) = paths[i];
+        *WS_PUSH(arena, &traces->paths) = paths[i];
     struct ws_reports reports;
-    if (ws_trace_files_find(arena, paths, count,
-                            members > 1 ? 4 * members : ws_threads_wanted(analysis->call->threads),
-                            &traces->files, err) != WS_OK ||
+    if (ws_inputs_resolve(arena, paths, count, WS_WANT_TRACES | WS_WANT_LOGS,
+                          ws_analysis_progress(analysis), &traces->inputs, err) != WS_OK ||
         ws_traces_analyse(analysis, arena, traces, &reports, err) != WS_OK)
         return err->status;
     assert(reports.items);
@@ -194,5 +208,5 @@ enum ws_status ws_traces_detect(struct ws_analysis *analysis, struct ws_arena *a
 
 void ws_traces_close(struct ws_traces *traces)
 {
-    ws_trace_files_close(&traces->files);
+    ws_inputs_close(&traces->inputs);
 }

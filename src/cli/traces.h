@@ -12,8 +12,9 @@ struct ws_traces {
     uint64_t seed;
     const struct ws_team *team; /* NULL: alone */
 
+    struct ws_strings paths; /* as the user named them, if one report is wanted */
+    struct ws_inputs inputs; /* its traces and logs are read */
     struct ws_trace_files files;
-    struct ws_strings inputs;    /* as the user named them, if one report is wanted */
     struct ws_exhibits exhibits; /* their `file` is an index of `files` */
 };
 
@@ -23,7 +24,8 @@ enum ws_status ws_traces_detect(struct ws_analysis *analysis, struct ws_arena *a
                                 const char *const *paths, size_t count, struct ws_traces *traces,
                                 struct ws_report *out, struct ws_error *err);
 
-/* The same for `traces->files`, which the caller has found: a report for each run among them. */
+/* The same for `traces->inputs`, which the caller has resolved: a report for each run among them.
+ */
 enum ws_status ws_traces_analyse(struct ws_analysis *analysis, struct ws_arena *arena,
                                  struct ws_traces *traces, struct ws_reports *out,
                                  struct ws_error *err);

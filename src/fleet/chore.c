@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "base/threads.h"
 #include "diagnose/diagnose.h"
-#include "read/darshan/log.h"
 #include "read/job/load.h"
 
 /* A chore with this many files or jobs, such as a job array's, is worth threads of its own. */
@@ -60,25 +59,16 @@ static const char *without_path(struct ws_arena *arena, const char *message, con
         arena, at && ws_starts_with(at + strlen(path), ": ") ? at + strlen(path) + 2 : message);
 }
 
-static bool claims_to_be_log(const char *path)
-{
-    struct ws_stream *stream = NULL;
-    struct ws_error ignored;
-    bool claims = strstr(strrchr(path, '/'), ".darshan") ||
-                  ws_stream_open(path, &stream, &ignored) != WS_OK || ws_darshan_recognise(stream);
-    ws_stream_close(stream);
-    return claims;
-}
-
 static void read_header(const struct doing *doing, struct ws_arena *arena, size_t index)
 {
     struct ws_scanned_file *file = &doing->chore->files.items[index];
     struct ws_inputs *survey = &doing->surveys[index];
     struct ws_error err;
-    if (ws_inputs_survey(arena, &file->path, 1, NULL, survey, &err) != WS_OK) {
+    bool faulty;
+    if (ws_inputs_resolve_found(arena, file->path, survey, &faulty, &err) != WS_OK) {
         ws_inputs_close(survey);
         *survey = (struct ws_inputs){0};
-        file->state = claims_to_be_log(file->path) ? WS_UNREADABLE : WS_FOREIGN;
+        file->state = faulty || err.status != WS_EINPUT ? WS_UNREADABLE : WS_FOREIGN;
         file->cause = file->state == WS_FOREIGN ? "" : without_path(arena, err.message, file->path);
         return;
     }
@@ -103,9 +93,9 @@ static void note_left_out(const struct doing *doing, struct ws_arena *arena,
         return;
     const char *rest = warning + strlen(mark);
     WS_EACH (input, logs->logs) {
-        if (ws_starts_with(rest, (*input)->path) && rest[strlen((*input)->path)] == ':') {
+        if (ws_starts_with(rest, (*input)->name) && rest[strlen((*input)->name)] == ':') {
             outcome_of(doing, *input)->state = WS_UNREADABLE;
-            outcome_of(doing, *input)->cause = without_path(arena, rest, (*input)->path);
+            outcome_of(doing, *input)->cause = without_path(arena, rest, (*input)->name);
         }
     }
 }
@@ -138,7 +128,7 @@ static void diagnose(const struct doing *doing, struct ws_arena *arena, size_t i
     } else {
         WS_EACH (input, logs->logs) {
             outcome_of(doing, *input)->state = WS_UNREADABLE;
-            outcome_of(doing, *input)->cause = without_path(arena, err.message, (*input)->path);
+            outcome_of(doing, *input)->cause = without_path(arena, err.message, (*input)->name);
         }
     }
     ws_arena_free(&job_arena);

@@ -4,7 +4,7 @@
 
 #include "base/map.h"
 #include "model/finding.h"
-#include "read/job/inputs.h"
+#include "read/job/input.h"
 #include "watch/sample.h"
 
 /* The mmap log of one process. */

@@ -122,6 +122,7 @@ static struct ws_span span_of(const struct ws_followed *job, const struct ws_liv
     double start_s = fmin(log->last.start_s, 1e15);
     return (struct ws_span){
         .input = {.path = log->path,
+                  .name = log->path,
                   .known = true,
                   .is_snapshot = true,
                   .exe = job->exe,

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "read/darshan/log.h"
+#include "read/input/resolve.h"
 #include "watch/finished.h"
 #include "watch/list.h"
 #include "watch/listing.h"
@@ -100,7 +101,7 @@ static bool admit(struct ws_watch *watch, struct ws_arrival *arrival)
     struct ws_error err;
     const char *path = arrival->path;
     bool done = true;
-    enum ws_status status = ws_inputs_survey(&arena, &path, 1, NULL, &inputs, &err);
+    enum ws_status status = ws_inputs_resolve_found(&arena, path, &inputs, &(bool){false}, &err);
     if (status == WS_OK && inputs.logs.items[0]->is_snapshot)
         status = ws_running_add(watch, inputs.logs.items[0], arrival->is_new, &err);
     else if (status == WS_OK && arrival->is_new && (done = last_try || is_whole(path)))

@@ -3,7 +3,7 @@
 #define WS_WATCH_WINDOW_H
 
 #include "model/job.h"
-#include "read/job/inputs.h"
+#include "read/job/input.h"
 #include "watch/sample.h"
 
 /* One log's part in it. */

@@ -111,7 +111,6 @@ static enum ws_status read_trace(const char *path, struct ws_stream *stream,
 }
 
 const struct ws_trace_format ws_format_chrome = {
-    .name = "PyTorch profiler or Chrome JSON, DFTracer",
     .recognise = recognise,
     .read = read_trace,
 };

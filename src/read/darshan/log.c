@@ -23,48 +23,25 @@ static bool is_darshan_2(const unsigned char *head, size_t size)
            head[4] == '\0';
 }
 
-static enum ws_status refuse(const unsigned char *head, size_t size, struct ws_error *err)
+bool ws_darshan_explain(const unsigned char *head, size_t size, struct ws_error *out)
 {
-#define MARK(bytes) .mark = (bytes), .size = sizeof(bytes) - 1
-    static const struct {
-        const char *mark;
-        size_t size;
-        size_t at;
-        const char *what;
-    } foreign[] = {
-        {MARK("\xfd"
-              "7zXZ"),
-         .what = "it is packed with xz; use: xz -dc FILE | whyslow diagnose -"},
-        {MARK("\x28\xb5\x2f\xfd"),
-         .what = "it is packed with zstd; use: zstd -dc FILE | whyslow diagnose -"},
-        {MARK("PK\x03\x04"), .what = "it is a zip archive; unpack it first"},
-        {MARK("ustar"), .at = 257, .what = "it is a tar archive; unpack it first"},
-        {MARK("\x89HDF"), .what = "it is an HDF5 file"},
-        {MARK("\x7f"
-              "ELF"),
-         .what = "it is a program"},
-        {MARK("%PDF"), .what = "it is a PDF; give the log that it was made from"},
-        {MARK("version https://git-lfs"),
-         .what = "it is a Git LFS pointer; fetch the file with: git lfs pull"},
-    };
-#undef MARK
     static const unsigned char zeros[24];
-    if (size == 0)
-        return ws_fail(err, WS_EINPUT, "the file is empty");
-    if (size >= sizeof zeros && memcmp(head, zeros, sizeof zeros) == 0)
-        return ws_fail(err, WS_EINPUT,
-                       "the header is all zeros; Darshan writes it last, so if this is a log, the "
-                       "job was stopped before the log was finished");
-    if (size < 16 && memcmp(head, "3.", size < 2 ? size : 2) == 0)
-        return ws_fail(err, WS_EINPUT, "the file is cut off: it has only %zu bytes", size);
-    if (size >= 16 && memcmp(head, "3.", 2) == 0 && head[4] == '\0')
-        return ws_fail(err, WS_EINPUT, "the header is damaged: Darshan's magic number is wrong");
-    for (size_t i = 0; i < WS_COUNT(foreign); i++)
-        if (size >= foreign[i].at + foreign[i].size &&
-            memcmp(head + foreign[i].at, foreign[i].mark, foreign[i].size) == 0)
-            return ws_fail(err, WS_EINPUT, "not a Darshan log: %s", foreign[i].what);
-    return ws_fail(err, WS_EINPUT,
-                   "not a Darshan log, nor the text of darshan-parser or darshan-dxt-parser");
+    if (is_darshan_2(head, size))
+        ws_error_set(out, WS_EINPUT,
+                     "a Darshan 2 log (format %.4s), which whyslow does not read; record the job "
+                     "again with Darshan 3",
+                     (const char *)head);
+    else if (size >= sizeof zeros && memcmp(head, zeros, sizeof zeros) == 0)
+        ws_error_set(out, WS_EINPUT,
+                     "the header is all zeros; Darshan writes it last, so if this is a log, the "
+                     "job was stopped before the log was finished");
+    else if (size < 16 && memcmp(head, "3.", size < 2 ? size : 2) == 0)
+        ws_error_set(out, WS_EINPUT, "the file is cut off: it has only %zu bytes", size);
+    else if (size >= 16 && memcmp(head, "3.", 2) == 0 && head[4] == '\0')
+        ws_error_set(out, WS_EINPUT, "the header is damaged: Darshan's magic number is wrong");
+    else
+        return false;
+    return true;
 }
 
 enum ws_status ws_darshan_read(struct ws_stream *stream, const struct ws_sink *sink,
@@ -72,14 +49,13 @@ enum ws_status ws_darshan_read(struct ws_stream *stream, const struct ws_sink *s
 {
     size_t size;
     const unsigned char *head = ws_stream_head(stream, &size);
-    if (is_darshan_2(head, size))
-        return ws_fail(err, WS_EINPUT,
-                       "a Darshan 2 log (format %.4s), which whyslow does not read; record the job "
-                       "again with Darshan 3",
-                       (const char *)head);
+    if (is_darshan_2(head, size) && ws_darshan_explain(head, size, err))
+        return WS_EINPUT;
     if (!ws_front_recognise(head, size)) {
         if (!ws_darshan_text_recognise(head, size))
-            return refuse(head, size, err);
+            return ws_darshan_explain(head, size, err)
+                       ? WS_EINPUT
+                       : ws_fail(err, WS_EINPUT, "not a Darshan log");
         enum ws_status status = ws_darshan_text_read(stream, sink, options, err);
         return ws_stream_check_limits(stream, err) == WS_OK ? status : err->status;
     }

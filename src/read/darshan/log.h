@@ -11,8 +11,12 @@
 /* Whether the stream starts like a Darshan log of any version, in binary or as text. */
 bool ws_darshan_recognise(const struct ws_stream *stream);
 
+/* For the first bytes of a file that is not recognised: whether they are those of a log that is too
+ * old, damaged or unfinished, as `out` then says. */
+bool ws_darshan_explain(const unsigned char *head, size_t size, struct ws_error *out);
+
 /* Recognises an unread stream by its content and reads it into the sink. A failure names the cause
- * (empty, foreign, Darshan 2, damaged), not the path. */
+ * (foreign, Darshan 2, damaged), not the path. */
 enum ws_status ws_darshan_read(struct ws_stream *stream, const struct ws_sink *sink,
                                const struct ws_read_options *options, struct ws_error *err);
 

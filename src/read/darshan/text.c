@@ -45,6 +45,25 @@ bool ws_darshan_text_recognise(const unsigned char *head, size_t size)
     return found;
 }
 
+bool ws_darshan_text_starts_next_log(struct ws_log_boundaries *boundaries,
+                                     const struct ws_line *line)
+{
+    if (boundaries->in_log && !memchr(line->text, '#', line->length))
+        return false;
+    char start[512];
+    struct ws_line copy = *line;
+    copy.length = line->length < sizeof start ? line->length : sizeof start - 1;
+    copy.text = memcpy(start, line->text, copy.length);
+    start[copy.length] = '\0';
+    ws_scan_tidy(&copy);
+    bool is_version = copy.text[0] == '#' && says(copy.text + 1, "darshan log version:");
+    bool is_command = copy.text[0] == '#' && says(copy.text + 1, "exe:");
+    bool starts = boundaries->in_log && (is_version || (is_command && !boundaries->awaits_command));
+    boundaries->awaits_command = is_version || (boundaries->awaits_command && !is_command);
+    boundaries->in_log = boundaries->in_log || is_command || is_telltale(copy.text);
+    return starts;
+}
+
 /* Hands over whatever is still being gathered. */
 static void end_module(struct ws_parser_reader *reader, bool last)
 {
@@ -80,10 +99,6 @@ static bool read_partial_flag(struct ws_parser_reader *reader, const char *comme
 static void read_comment(struct ws_parser_reader *reader, const char *comment)
 {
     enum ws_module module;
-    if (!reader->in_header && ws_parser_starts_header(comment)) {
-        end_module(reader, true);
-        reader->in_header = true;
-    }
     if (reader->in_header && ws_parser_header_comment(reader, comment))
         return;
     if (ws_parser_trace_comment(reader, comment) || ws_parser_summary_comment(reader, comment) ||
@@ -233,7 +248,6 @@ static struct ws_parser_reader *reader_new(const struct ws_sink *sink)
 static void reader_free(struct ws_parser_reader *reader)
 {
     ws_parser_job_free(&reader->job);
-    ws_parser_job_free(&reader->later_job);
     ws_parser_record_free(&reader->record);
     ws_parser_trace_free(&reader->trace);
     ws_buf_free(&reader->fields.host);

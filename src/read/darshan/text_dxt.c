@@ -182,7 +182,7 @@ static void start_trace(struct ws_parser_reader *reader)
     struct ws_parser_trace *state = &reader->trace;
     struct ws_log_trace *trace = &state->trace;
     state->started = true;
-    state->wanted = ws_parser_enter(reader, trace->module, WS_PARSER_RECORDS);
+    state->wanted = ws_parser_enter(reader, trace->module);
     if (!state->wanted)
         return;
     ws_parser_give_name(reader, trace->id, ws_buf_text(&state->name), ws_buf_text(&state->mount),

@@ -74,11 +74,6 @@ static bool read_metadata(struct ws_parser_job *job, const char *value)
     return true;
 }
 
-static bool read_names_size(struct ws_parser_job *job, const char *value)
-{
-    return ws_word_integer(value, &job->names_size);
-}
-
 /* The heading that follows the list of regions. */
 static bool end_regions(struct ws_parser_job *job, const char *value)
 {
@@ -115,15 +110,9 @@ static const struct header_key {
     {"nprocs:", read_nprocs},
     {"run time:", read_runtime},
     {"metadata:", read_metadata},
-    {"record table:", read_names_size},
     {"mounted file systems", end_regions},
     {"mount entry:", read_mount},
 };
-
-static struct ws_parser_job *current_job(struct ws_parser_reader *reader)
-{
-    return reader->part == 0 ? &reader->job : &reader->later_job;
-}
 
 /* "POSIX module: 186 bytes (compressed), ver=4". An empty module is listed only if partial. */
 static bool read_region(struct ws_parser_reader *reader, const char *comment)
@@ -136,18 +125,13 @@ static bool read_region(struct ws_parser_reader *reader, const char *comment)
         return false;
     if (ws_scan_phrase(&comment, "(compressed), ver="))
         ws_scan_unsigned(&comment, &version);
-    current_job(reader)->header.modules[module] =
+    reader->job.header.modules[module] =
         (struct ws_log_region){.present = size > 0,
                                .version = version < 1000 ? (unsigned)version : 0,
                                .stored_size = size};
-    if (size == 0 && reader->part == 0)
+    if (size == 0)
         reader->ledger.modules[module].partial = true;
     return true;
-}
-
-bool ws_parser_starts_header(const char *comment)
-{
-    return ws_scan_phrase(&comment, "darshan log version:") || ws_scan_phrase(&comment, "exe:");
 }
 
 static const struct header_key *find_key(const char **comment)
@@ -158,26 +142,12 @@ static const struct header_key *find_key(const char **comment)
     return NULL;
 }
 
-/* Whether the header has had this key already, so that it must open another header. */
-static bool is_repeat(const struct ws_parser_job *job, const struct header_key *key)
-{
-    return (key->read == read_format && job->header.format) ||
-           (key->read == read_exe && job->header.exe);
-}
-
 bool ws_parser_header_comment(struct ws_parser_reader *reader, const char *comment)
 {
     const struct header_key *key = find_key(&comment);
     if (!key)
         return read_region(reader, comment);
-    if (is_repeat(current_job(reader), key)) {
-        if (!ws_parser_end_header(reader))
-            return true;
-        reader->in_header = true;
-    }
-    struct ws_parser_job *job = current_job(reader);
-    if (!job->first_line)
-        job->first_line = reader->line.number;
+    struct ws_parser_job *job = &reader->job;
     job->bytes += reader->line.length;
     if (job->bytes > MOST_HEADER_BYTES)
         ws_parser_reject(reader, WS_MODULE_COUNT, "the header is longer than any log's");
@@ -202,43 +172,18 @@ static void complete(struct ws_parser_job *job)
         header->runtime_s = 0;
 }
 
-/* The processes of one job can agree in all but the sizes of their logs' regions. */
-static bool is_same_log(const struct ws_parser_job *first, const struct ws_parser_job *later)
-{
-    const struct ws_log_header *a = &first->header;
-    const struct ws_log_header *b = &later->header;
-    if (!a->known || !b->known || a->uid != b->uid || a->jobid != b->jobid ||
-        a->nprocs != b->nprocs || a->start_s != b->start_s || a->end_s != b->end_s ||
-        a->runtime_s != b->runtime_s)
-        return false;
-    if (!first->has_regions || !later->has_regions)
-        return true;
-    for (enum ws_module module = 0; module < WS_MODULE_COUNT; module++)
-        if (a->modules[module].stored_size != b->modules[module].stored_size)
-            return false;
-    return !first->names_size || !later->names_size || first->names_size == later->names_size;
-}
-
 bool ws_parser_end_header(struct ws_parser_reader *reader)
 {
     if (!reader->in_header || reader->stopped)
         return !reader->stopped;
     const struct ws_sink *sink = reader->sink;
-    struct ws_parser_job *job = current_job(reader);
+    struct ws_parser_job *job = &reader->job;
     reader->in_header = false;
     complete(job);
-    if (reader->part > 0) {
-        reader->stopped = !is_same_log(&reader->job, job);
-        reader->ledger.other_log_line = reader->stopped ? job->first_line : 0;
-        ws_parser_job_free(job);
-    } else if (ws_starts_with(job->header.format, "1.") ||
-               ws_starts_with(job->header.format, "2.")) {
+    if (ws_starts_with(job->header.format, "1.") || ws_starts_with(job->header.format, "2."))
         reader->stopped = true;
-        return false;
-    } else if (sink->header && !sink->header(sink->context, &job->header)) {
+    else if (sink->header && !sink->header(sink->context, &job->header))
         reader->stopped = reader->declined = true;
-    }
-    reader->part++;
     return !reader->stopped;
 }
 

@@ -35,16 +35,10 @@ static void announce(struct ws_parser_reader *reader, enum ws_module module)
     state->told_partial = state->partial;
 }
 
-bool ws_parser_enter(struct ws_parser_reader *reader, enum ws_module module,
-                     enum ws_parser_kind kind)
+bool ws_parser_enter(struct ws_parser_reader *reader, enum ws_module module)
 {
     struct ws_parser_ledger *ledger = &reader->ledger;
-    unsigned *came_in = &ledger->modules[module].came_in[kind];
-    if (*came_in && *came_in != reader->part) {
-        ws_parser_tally(&ledger->repeated, module, reader->line.number);
-        return false;
-    }
-    *came_in = reader->part;
+    ledger->modules[module].came = true;
     if (ledger->entered != module)
         announce(reader, module);
     return ledger->wanted;
@@ -61,12 +55,6 @@ static void warn(const struct ws_parser_reader *reader, enum ws_module module, c
     va_end(arguments);
     if (reader->sink->warning)
         reader->sink->warning(reader->sink->context, module, message);
-}
-
-static bool came(const struct ws_parser_module *state)
-{
-    return state->came_in[WS_PARSER_RECORDS] || state->came_in[WS_PARSER_TOTALS] ||
-           state->came_in[WS_PARSER_SUMMARY];
 }
 
 /* Whether the forms of text that were seen print this module. */
@@ -111,7 +99,7 @@ static void warn_of_modules(struct ws_parser_reader *reader)
                  "The parser failed on a %s record, so the text lacks the rest of that module. The "
                  "log is damaged, or newer than the parser.",
                  ws_schema_of(module)->name);
-        if (state->damaged || !reader->job.header.modules[module].present || came(state) ||
+        if (state->damaged || !reader->job.header.modules[module].present || state->came ||
             !is_expected(ledger, module))
             continue;
         warn(reader, module, "The log has %s data, but the text lacks it: %s.",
@@ -145,9 +133,6 @@ static void warn_of_losses(const struct ws_parser_reader *reader, const struct w
         reader, &ledger->mixed, "record",
         "had to be left out, because Darshan 3.0 mixed stream I/O into the POSIX counters");
     warn_of_tally(reader, &ledger->short_traces, "trace", "lacked some rows");
-    if (ledger->repeated.count)
-        warn(reader, WS_MODULE_COUNT,
-             "The text prints the same log more than once. Only the first copy was used.");
     if (failure)
         warn(reader, ledger->entered, "The text could not be read past line %zu: %.300s.",
              reader->line.number, failure->message);
@@ -156,18 +141,13 @@ static void warn_of_losses(const struct ws_parser_reader *reader, const struct w
              ledger->cut.module == WS_MODULE_COUNT ? reader->record.module : ledger->cut.module,
              "The text is cut off at line %zu, so the rest of the log is missing.",
              ledger->cut.first_line);
-    if (ledger->other_log_line)
-        warn(reader, WS_MODULE_COUNT,
-             "The input holds further logs, from line %zu on, which were not read. Give each log "
-             "as a separate file.",
-             ledger->other_log_line);
 }
 
 static bool holds_data(const struct ws_parser_reader *reader)
 {
     bool announces_data = false;
     for (enum ws_module module = 0; module < WS_MODULE_COUNT; module++) {
-        if (came(&reader->ledger.modules[module]))
+        if (reader->ledger.modules[module].came)
             return true;
         announces_data |= reader->job.header.modules[module].present;
     }
@@ -181,11 +161,6 @@ static enum ws_status explain_nothing(const struct ws_parser_reader *reader, str
     if (ledger->unreadable.count)
         return ws_fail(err, WS_EINPUT, "no record of the text can be read; line %zu: %s",
                        ledger->unreadable.first_line, ledger->first_fault);
-    if (ledger->other_log_line)
-        return ws_fail(err, WS_EINPUT,
-                       "the text has no records before another log starts at line %zu; give each "
-                       "log as a separate file",
-                       ledger->other_log_line);
     if (ledger->says_no_traces)
         return ws_fail(err, WS_EINPUT,
                        "this is darshan-dxt-parser's text of a log that has no DXT traces; give "
@@ -207,7 +182,7 @@ static enum ws_status explain_nothing(const struct ws_parser_reader *reader, str
 enum ws_status ws_parser_conclude(struct ws_parser_reader *reader, const struct ws_error *failure,
                                   struct ws_error *err)
 {
-    if (reader->part == 0)
+    if (reader->stopped)
         return ws_fail(err, WS_EINPUT,
                        "this is the text of a log of format %.16s; only Darshan 3 logs can be read",
                        reader->job.header.format);

@@ -16,9 +16,6 @@
 #include "base/lines.h"
 #include "read/darshan/sink.h"
 
-/* What a module's lines can give. */
-enum ws_parser_kind { WS_PARSER_RECORDS, WS_PARSER_TOTALS, WS_PARSER_SUMMARY, WS_PARSER_KINDS };
-
 /* Counts something that can happen many times, for one warning at the end. */
 struct ws_parser_tally {
     size_t count;
@@ -30,8 +27,8 @@ struct ws_parser_ledger {
     struct ws_parser_module {
         bool partial;
         bool told_partial;
-        bool damaged;                      /* the parser said that it failed on a record */
-        unsigned came_in[WS_PARSER_KINDS]; /* the part that first gave this kind, or 0 */
+        bool damaged; /* the parser said that it failed on a record */
+        bool came;
     } modules[WS_MODULE_COUNT];
     enum ws_module entered; /* the sink's current module, or WS_MODULE_COUNT */
     bool wanted;            /* what the sink said of it */
@@ -39,10 +36,8 @@ struct ws_parser_ledger {
     /* The forms of text seen, which tell what modules to expect. */
     bool has_counters, has_traces, has_banners, says_no_traces;
 
-    struct ws_parser_tally unreadable, unknown, thinned, dropped, mixed, short_traces, repeated,
-        cut;
+    struct ws_parser_tally unreadable, unknown, thinned, dropped, mixed, short_traces, cut;
     const char *first_fault; /* of the unreadable lines */
-    size_t other_log_line;   /* where another log's header starts, or 0 */
 };
 
 struct ws_parser_job {
@@ -50,9 +45,7 @@ struct ws_parser_job {
     struct ws_log_header header;
     WS_LIST(struct ws_log_mount) mounts;
     struct ws_buf metadata;
-    int64_t names_size; /* of the name region: it tells apart the logs of one job's processes */
     bool has_start, has_end, has_runtime, has_regions;
-    size_t first_line;
     size_t bytes; /* of the lines kept */
 };
 
@@ -131,13 +124,12 @@ struct ws_parser_reader {
     const struct ws_sink *sink;
     struct ws_line line;
     bool stopped;
-    bool declined;         /* the sink wanted only the header */
-    bool in_header;        /* lines are going to `job`, or to `later_job` */
-    unsigned part;         /* how many headers have ended: texts of one log can be joined */
+    bool declined; /* the sink wanted only the header */
+    bool in_header;
     enum ws_module banner; /* of the last "# POSIX module data", or WS_MODULE_COUNT */
 
     struct ws_parser_ledger ledger;
-    struct ws_parser_job job, later_job;
+    struct ws_parser_job job;
     struct ws_parser_record record;
     struct ws_parser_summary summary;
     struct ws_parser_fields fields;
@@ -156,8 +148,7 @@ void ws_parser_reject(struct ws_parser_reader *reader, enum ws_module module, co
 
 /* Notes that a module's data came, and tells the sink if the module is new to it. Returns whether
  * to hand the data over. */
-bool ws_parser_enter(struct ws_parser_reader *reader, enum ws_module module,
-                     enum ws_parser_kind kind);
+bool ws_parser_enter(struct ws_parser_reader *reader, enum ws_module module);
 
 /* Gives the warnings, or fails if the text held nothing. `failure` is the stream's, or NULL. */
 enum ws_status ws_parser_conclude(struct ws_parser_reader *reader, const struct ws_error *failure,
@@ -165,8 +156,6 @@ enum ws_status ws_parser_conclude(struct ws_parser_reader *reader, const struct 
 
 /* The header. */
 
-/* Whether the comment is one that a log's header may open with. */
-bool ws_parser_starts_header(const char *comment);
 bool ws_parser_header_comment(struct ws_parser_reader *reader, const char *comment);
 
 /* Ends the header, if one is being read. Returns whether reading goes on. */

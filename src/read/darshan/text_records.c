@@ -261,8 +261,7 @@ static bool is_cut(const struct ws_parser_reader *reader, enum ws_parser_extent 
 static void give_record(struct ws_parser_reader *reader)
 {
     struct ws_parser_record *record = &reader->record;
-    if (!ws_parser_enter(reader, record->module,
-                         record->is_total ? WS_PARSER_TOTALS : WS_PARSER_RECORDS))
+    if (!ws_parser_enter(reader, record->module))
         return;
     if (record->module != WS_MODULE_DAOS)
         ws_parser_give_name(reader, record->id, ws_buf_text(&record->name),

@@ -67,8 +67,7 @@ bool ws_parser_summary_comment(struct ws_parser_reader *reader, const char *comm
 void ws_parser_end_summary(struct ws_parser_reader *reader)
 {
     struct ws_parser_summary *state = &reader->summary;
-    if (state->open && ws_parser_enter(reader, state->summary.module, WS_PARSER_SUMMARY) &&
-        reader->sink->summary)
+    if (state->open && ws_parser_enter(reader, state->summary.module) && reader->sink->summary)
         reader->sink->summary(reader->sink->context, &state->summary);
     state->open = false;
 }

@@ -222,5 +222,5 @@ static enum ws_status read_log(const char *path, struct ws_stream *stream,
     return status;
 }
 
-const struct ws_trace_format ws_format_darshan = {
-    .name = "a Darshan log", .recognise = ws_darshan_recognise, .read = read_log};
+const struct ws_trace_format ws_format_darshan = {.recognise = ws_darshan_recognise,
+                                                  .read = read_log};

@@ -4,7 +4,7 @@
 #ifndef WS_READ_JOB_CLUSTERS_H
 #define WS_READ_JOB_CLUSTERS_H
 
-#include "read/job/inputs.h"
+#include "read/job/input.h"
 
 /* Logs of different kinds are never of one job. The numbers are stored. */
 enum ws_log_kind { WS_ONE_PROCESS = 0, WS_MPI_JOB = 1, WS_MPI_SNAPSHOT = 2 };

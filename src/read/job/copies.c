@@ -156,7 +156,7 @@ static int by_job(const void *left, const void *right)
         COMPARE(ws_input_form(a), ws_input_form(b)),
     };
     int order = first_difference(keys, WS_COUNT(keys));
-    return order ? order : strcmp(a->path, b->path);
+    return order ? order : strcmp(a->name, b->name);
 }
 
 /* The tasks of an array start together, and differ only in their job id. Each rank's snapshot may
@@ -166,7 +166,7 @@ static bool has_finished(const struct kept *kept, const struct ws_input *snapsho
     const struct ws_input *rank_0 =
         snapshot->rank == 0 ? snapshot : ws_map_get(&kept->rank_0, snapshot->run);
     struct ws_input earliest = {.known = true,
-                                .path = "",
+                                .name = "",
                                 .uid = snapshot->uid,
                                 .nprocs = snapshot->nprocs,
                                 .jobid = rank_0 ? rank_0->jobid : INT64_MIN,
@@ -205,7 +205,7 @@ static int fullest_first(const void *left, const void *right)
         COMPARE(b->pid > 0 || b->run > 0, a->pid > 0 || a->run > 0),
     };
     int order = first_difference(keys, WS_COUNT(keys));
-    return order ? order : strcmp(a->path, b->path);
+    return order ? order : strcmp(a->name, b->name);
 }
 
 static bool is_redundant(struct kept *kept, struct ws_input *input)
@@ -217,7 +217,8 @@ static bool is_redundant(struct kept *kept, struct ws_input *input)
 }
 
 struct ws_input_list ws_inputs_without_copies(struct ws_arena *arena,
-                                              const struct ws_input_list *logs)
+                                              const struct ws_input_list *logs,
+                                              struct ws_strings *warnings)
 {
     struct kept kept = {0};
     struct ws_input_list out = {0};
@@ -238,6 +239,10 @@ struct ws_input_list ws_inputs_without_copies(struct ws_arena *arena,
     WS_EACH (log, out)
         if (!is_redundant(&kept, *log))
             out.items[count++] = *log;
+    if (count < out.count)
+        ws_strings_add(arena, warnings,
+                       "Left out %zu of the logs, as copies or earlier snapshots of others.",
+                       out.count - count);
     out.count = count;
     WS_SORT(out, by_job);
     ws_map_free(&kept.originals);

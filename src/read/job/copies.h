@@ -2,7 +2,7 @@
 #ifndef WS_READ_JOB_COPIES_H
 #define WS_READ_JOB_COPIES_H
 
-#include "read/job/inputs.h"
+#include "read/job/input.h"
 
 /* Ranks read their own clocks when they start. */
 #define WS_LARGEST_SKEW_S 10.0
@@ -23,8 +23,10 @@ bool ws_inputs_share_program(const struct ws_input *a, const struct ws_input *b)
 bool ws_inputs_share_header(const struct ws_input *a, const struct ws_input *b);
 
 /* The logs, without those that hold nothing that another does not. They are sorted by user,
- * process count, job id, start and run time, and those without a header come first. */
+ * process count, job id, start and run time, and those without a header come first.
+ * A warning says how many were left out. */
 struct ws_input_list ws_inputs_without_copies(struct ws_arena *arena,
-                                              const struct ws_input_list *logs);
+                                              const struct ws_input_list *logs,
+                                              struct ws_strings *warnings);
 
 #endif

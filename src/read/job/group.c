@@ -31,7 +31,7 @@ static int by_run(const void *left, const void *right)
            : a->run != b->run       ? COMPARE(a->run, b->run)
            : ws_input_start_s(a) != ws_input_start_s(b)
                ? COMPARE(ws_input_start_s(a), ws_input_start_s(b))
-               : strcmp(a->path, b->path);
+               : strcmp(a->name, b->name);
 }
 
 static bool may_share_run(const struct ws_input *first, const struct ws_input *log)
@@ -80,12 +80,12 @@ static int in_reading_order(const void *left, const void *right)
            : ws_input_form(a) != ws_input_form(b) ? COMPARE(ws_input_form(a), ws_input_form(b))
            : a->start_fraction_s != b->start_fraction_s
                ? COMPARE(a->start_fraction_s, b->start_fraction_s)
-               : strcmp(a->path, b->path);
+               : strcmp(a->name, b->name);
 }
 
 struct ws_job_groups ws_inputs_group(struct ws_arena *arena, struct ws_inputs *inputs)
 {
-    struct ws_input_list logs = ws_inputs_without_copies(arena, &inputs->logs);
+    struct ws_input_list logs = ws_inputs_without_copies(arena, &inputs->logs, &inputs->warnings);
     struct ws_input_list processes = {0};
     struct ws_input_list snapshots = {0};
     struct ws_job_groups jobs = {0};
@@ -102,9 +102,5 @@ struct ws_job_groups ws_inputs_group(struct ws_arena *arena, struct ws_inputs *i
     ws_children_join(arena, &runs, &jobs);
     WS_EACH (job, jobs)
         WS_SORT(job->logs, in_reading_order);
-    if (logs.count < inputs->logs.count)
-        ws_strings_add(arena, &inputs->warnings,
-                       "Left out %zu of the logs, as copies or earlier snapshots of others.",
-                       inputs->logs.count - logs.count);
     return jobs;
 }

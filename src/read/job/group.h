@@ -3,6 +3,7 @@
 #define WS_READ_JOB_GROUP_H
 
 #include "base/arena.h"
+#include "read/input/resolve.h"
 #include "read/job/copies.h"
 
 struct ws_log_record;

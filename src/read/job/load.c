@@ -98,8 +98,7 @@ static void on_warning(void *context, enum ws_module module, const char *message
     if (module != WS_MODULE_COUNT)
         mark_incomplete(builder, module, false);
     if (job->inputs.count > 1)
-        ws_strings_add(builder->arena, &job->warnings, "%s: %s",
-                       ws_input_name(builder->input->path), message);
+        ws_strings_add(builder->arena, &job->warnings, "%s: %s", builder->input->name, message);
     else
         ws_strings_add(builder->arena, &job->warnings, "%s", message);
 }
@@ -125,13 +124,12 @@ static enum ws_status read_log(struct ws_builder *builder, const struct ws_read_
     builder->has_posix_trace = false;
     builder->latest_s = 0;
     struct ws_stream *stream =
-        input->bytes ? ws_stream_from_memory(input->bytes, input->size) : input->stream;
+        input->bytes ? ws_stream_from_memory(input->bytes, input->length) : NULL;
     enum ws_status status = stream ? WS_OK : ws_stream_open(input->path, &stream, err);
     if (status == WS_OK)
         status = ws_darshan_read(stream, &sink, options, err);
-    if (stream != input->stream)
-        ws_stream_close(stream);
-    return status == WS_OK ? WS_OK : ws_wrap(err, "%s", ws_input_name(input->path));
+    ws_stream_close(stream);
+    return status == WS_OK ? WS_OK : ws_wrap(err, "%s", input->name);
 }
 
 static double seconds_after(const struct ws_input *input, const struct ws_input *origin)
@@ -141,11 +139,12 @@ static double seconds_after(const struct ws_input *input, const struct ws_input 
                 0);
 }
 
-/* The process that a log of a job without MPI describes. A DXT text joins its parser text's. */
+/* The process that a log of a job without MPI describes. A DXT text or a summary joins the other
+ * texts of its process. */
 static int64_t process_number(const struct ws_job_logs *logs, size_t index, int64_t *next)
 {
     const struct ws_input *input = logs->logs.items[index];
-    for (size_t i = index; input->is_trace_text && i-- > 0;) {
+    for (size_t i = index; ws_input_form(input) > WS_FORM_TEXT && i-- > 0;) {
         const struct ws_input *other = logs->logs.items[i];
         if (other->start_s != input->start_s)
             break;
@@ -184,7 +183,7 @@ static const struct ws_input *describe(struct ws_arena *arena, const struct ws_j
         job->runtime_s = fmax(job->runtime_s, start_s + ws_input_length_s(input));
         job->unfinished |= input->is_snapshot;
         job->from_text |= input->is_text;
-        *WS_PUSH(arena, &job->inputs) = ws_arena_strdup(arena, ws_input_name(input->path));
+        *WS_PUSH(arena, &job->inputs) = ws_arena_strdup(arena, input->name);
     }
     return origin;
 }
@@ -257,7 +256,7 @@ static enum ws_status load(struct ws_arena *arena, const struct ws_job_logs *log
         if (!each.progress)
             ws_progress_report(options->progress, "reading logs", i, logs->logs.count);
         builder.input = logs->logs.items[ *bad = i];
-        builder.name = ws_arena_strdup(arena, ws_input_name(builder.input->path));
+        builder.name = ws_arena_strdup(arena, builder.input->name);
         builder.clock_s = job->independent ? seconds_after(builder.input, origin) : 0;
         builder.first_rank = builder.input->process;
         status = read_log(&builder, &each, err);
@@ -282,14 +281,11 @@ enum ws_status ws_job_load(struct ws_arena *arena, const struct ws_job_logs *log
     struct ws_job *job = WS_NEW(arena, struct ws_job, 1);
     struct ws_job_logs left = {.replace = logs->replace};
     struct ws_strings lost = {0};
-    bool has_pipe = false;
-    WS_EACH (input, logs->logs) {
+    WS_EACH (input, logs->logs)
         *WS_PUSH(arena, &left.logs) = *input;
-        has_pipe |= (*input)->stream != NULL;
-    }
     /* A log that fails may have left unsound records behind, so start again without it. */
     for (size_t bad = 0; load(arena, &left, options, job, &bad, err) != WS_OK;) {
-        if (left.logs.count == 1 || has_pipe || err->status != WS_EINPUT)
+        if (left.logs.count == 1 || err->status != WS_EINPUT)
             return err->status;
         ws_strings_add(arena, &lost, "Left out %s.", err->message);
         left.logs.count--;
@@ -302,7 +298,7 @@ enum ws_status ws_job_load(struct ws_arena *arena, const struct ws_job_logs *log
                        "while the job ran. Darshan does not record a parent. If it is another job, "
                        "give its log alone: %s.",
                        ws_program_name(arena, logs->doubtful_child->exe),
-                       ws_input_name(logs->doubtful_child->path));
+                       logs->doubtful_child->name);
     WS_EACH (warning, lost)
         *WS_PUSH(arena, &job->warnings) = *warning;
     *out = job;

@@ -231,5 +231,4 @@ static enum ws_status read_export(const char *path, struct ws_stream *stream,
 }
 
 /* Not divisible: the tables have no index by process, so each share would scan them all. */
-const struct ws_trace_format ws_format_nsight = {
-    .name = "an Nsight Systems SQLite export", .recognise = recognise, .read = read_export};
+const struct ws_trace_format ws_format_nsight = {.recognise = recognise, .read = read_export};

@@ -254,4 +254,4 @@ static enum ws_status read_archive(const char *path, struct ws_stream *stream,
 #endif
 
 const struct ws_trace_format ws_format_otf2 = {
-    .name = "OTF2", .divisible = WS_READS_OTF2, .recognise = recognise, .read = read_archive};
+    .divisible = WS_READS_OTF2, .recognise = recognise, .read = read_archive};

@@ -10,11 +10,6 @@
 #include "read/report/findings.h"
 #include "read/report/reasoning.h"
 
-bool ws_saved_recognise(const struct ws_stream *stream)
-{
-    return ws_document_recognise(stream);
-}
-
 static double number(struct ws_node object, const char *key)
 {
     return ws_node_number(ws_node_get(object, key));
@@ -150,4 +145,15 @@ enum ws_status ws_saved_read(struct ws_arena *arena, struct ws_stream *stream,
     if (status == WS_OK)
         *out = reports;
     return status;
+}
+
+enum ws_status ws_saved_load(struct ws_arena *arena, const struct ws_input_file *file,
+                             struct ws_reports *out, struct ws_error *err)
+{
+    struct ws_stream *stream = NULL;
+    enum ws_status status = ws_stream_open(file->path, &stream, err);
+    if (status == WS_OK)
+        status = ws_saved_read(arena, stream, out, err);
+    ws_stream_close(stream);
+    return status == WS_OK ? WS_OK : ws_wrap(err, "%s", file->name);
 }

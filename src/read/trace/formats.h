@@ -7,7 +7,4 @@
 /* The format that recognises the stream, or NULL. */
 const struct ws_trace_format *ws_trace_format_of(const struct ws_stream *stream);
 
-/* For a file that is nearly a trace, such as an .nsys-rep, what to do about it. Else NULL. */
-const char *ws_trace_looks_alike(const char *name, const struct ws_stream *stream);
-
 #endif

@@ -25,8 +25,7 @@ struct ws_trace_share {
 };
 
 struct ws_trace_format {
-    const char *name; /* in the list of what can be read: "a Darshan log" */
-    bool divisible;   /* else it is always given share 0 of 1 */
+    bool divisible; /* else it is always given share 0 of 1 */
 
     /* By content. Consumes nothing. */
     bool (*recognise)(const struct ws_stream *stream);

@@ -1,6 +1,6 @@
 /* Unpacking tar and zip archives, and single files packed with xz or zstd, through libarchive. */
-#ifndef WS_READ_TRACE_ARCHIVE_H
-#define WS_READ_TRACE_ARCHIVE_H
+#ifndef WS_READ_INPUT_ARCHIVE_H
+#define WS_READ_INPUT_ARCHIVE_H
 
 #include "base/arena.h"
 #include "base/stream.h"

@@ -1,4 +1,4 @@
-#include "read/trace/archive.h"
+#include "read/input/archive.h"
 
 #include <archive.h>
 #include <archive_entry.h>

@@ -1,21 +1,20 @@
-/* From the paths that a user gave to the jobs that they hold. */
-#ifndef WS_READ_JOB_INPUTS_H
-#define WS_READ_JOB_INPUTS_H
+/* One Darshan log, as far as is needed to tell which job it belongs to. */
+#ifndef WS_READ_JOB_INPUT_H
+#define WS_READ_JOB_INPUT_H
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #include "base/arena.h"
-#include "base/progress.h"
 #include "base/stream.h"
 
 /* One log, and what its header says. */
 struct ws_input {
-    const char *path;
-    struct ws_stream *stream; /* kept open if it cannot be opened again; else NULL */
-    const void *bytes;        /* all of a small log, which saves opening it again; else NULL */
-    size_t size;              /* of those */
+    const char *path;  /* to open */
+    const char *name;  /* to show */
+    bool named;        /* by the user, and not merely found in a folder or an archive */
+    const void *bytes; /* all of a small log, which saves opening it again; else NULL */
 
     bool known; /* it has a header, so the fields below hold */
     bool is_text;
@@ -38,7 +37,7 @@ struct ws_input {
     int64_t process;  /* its number in a job without MPI, set when the job is loaded */
     uint64_t digest;  /* of its first bytes, to know a copy */
     uint64_t opening; /* a digest of so little that a cut-off copy has it too */
-    uint64_t length;  /* in bytes, to know the better of two copies */
+    uint64_t length;  /* in unpacked bytes, to know the better of two copies */
 };
 
 /* When it started, as Unix time. */
@@ -58,25 +57,12 @@ struct ws_input_list {
     size_t count, capacity;
 };
 
-struct ws_inputs {
-    struct ws_input_list logs;
-    struct ws_strings warnings; /* about files that were passed over */
-};
+/* Fills in `input`, whose path and name are set, from an unread stream. A text that holds the logs
+ * of several processes or jobs only sets `*several`. An error gives the cause, not the name. */
+enum ws_status ws_input_describe(struct ws_arena *arena, struct ws_stream *stream,
+                                 struct ws_input *input, bool *several, struct ws_error *err);
 
-/* Looks at each path: a log, "-" for standard input, or a folder that is searched for logs. Fails
- * if a path does not exist, or if there is no log at all; other faults are warnings. Release with
- * ws_inputs_close, even after a failure. */
-enum ws_status ws_inputs_survey(struct ws_arena *arena, const char *const *paths, size_t count,
-                                const struct ws_progress *progress, struct ws_inputs *out,
-                                struct ws_error *err);
-
-/* Closes the streams that were kept open. The rest lives on in the arena. */
-void ws_inputs_close(struct ws_inputs *inputs);
-
-/* The process id in the name of a log of this job; 0 if it has none. */
+/* The process id in the name that Darshan gave a log of this job id, or 0. */
 int64_t ws_input_pid(const char *path, int64_t jobid);
-
-/* The name to show for a path. */
-const char *ws_input_name(const char *path);
 
 #endif

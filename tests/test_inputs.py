@@ -8,7 +8,7 @@ import zipfile
 
 import pytest
 
-from conftest import EXAMPLES, RECORDED, run, run_json
+from conftest import EXAMPLES, RECORDED, run, run_json, sql
 from jobs import problems, small_writer, substance, warnings
 
 LOG = EXAMPLES / "small-writes.darshan"
@@ -147,3 +147,19 @@ def test_a_damaged_archive_does_not_stop_the_other_paths(tmp_path):
     archive = tar(tmp_path / "job.tar", {"job.darshan": FIXED})
     archive.write_bytes(archive.read_bytes()[:400])
     assert "job.tar: the archive is damaged" in warnings(run_json("diagnose", archive, LOG))
+
+
+@pytest.mark.parametrize("form", ["archive", "text"])
+def test_scan_finds_the_jobs_that_diagnose_finds(tmp_path, form):
+    logs = [LOG, FIXED, *sorted(EPOCHS.iterdir())]
+    path, database = tmp_path / "logs" / "day.tar", tmp_path / "jobs.db"
+    path.parent.mkdir()
+    if form == "archive":
+        tar(path, {log.name: log for log in logs})
+    else:
+        path.write_text(text_of(*logs))
+    for scanned in (path.parent, path, path):
+        run("scan", "--db", database, scanned)
+    rows = sql(database, "SELECT logs, log FROM details ORDER BY logs")
+    assert [count for count, _ in rows] == [1, 1, len(logs) - 2]
+    assert "small-writes" in problems(run_json("diagnose", *(log for _, log in rows[:2])))

@@ -65,7 +65,8 @@ static void read_header(const struct doing *doing, struct ws_arena *arena, size_
     struct ws_inputs *survey = &doing->surveys[index];
     struct ws_error err;
     bool faulty;
-    if (ws_inputs_resolve_found(arena, file->path, survey, &faulty, &err) != WS_OK) {
+    if (ws_inputs_resolve_file(arena, file->path, file->is_named || !doing->chore->headers_only,
+                               survey, &faulty, &err) != WS_OK) {
         ws_inputs_close(survey);
         *survey = (struct ws_inputs){0};
         file->state = faulty || err.status != WS_EINPUT ? WS_UNREADABLE : WS_FOREIGN;

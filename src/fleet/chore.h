@@ -24,6 +24,7 @@ struct ws_scanned_file {
     int64_t old_job;                 /* that it was counted in so far; 0 if none */
     size_t job;                      /* if it is diagnosed: an index in the chore */
     enum ws_file_state state;
+    bool is_named; /* by the user, so that an archive is unpacked */
     bool is_bundle;
     bool is_new;    /* or changed, since it was last diagnosed */
     bool keeps_job; /* the old one, which has not changed; `job` is then no index */

@@ -137,7 +137,7 @@ struct ws_scanned_job ws_job_row(struct ws_arena *arena, const struct ws_job_log
         .file_system = service->file_system,
         .servers = servers_text(arena, &service->servers),
         .verdict = report->verdict,
-        .log = busiest ? ws_arena_strdup(arena, busiest->log) : first->path,
+        .log = busiest ? ws_arena_strdup(arena, busiest->log) : first->name,
         .id = (start_time << WS_ID_SHIFT) +
               (int64_t)(ws_hash(identity, sizeof identity) >> (65 - WS_ID_SHIFT)) + 1,
         .uid = job->uid,

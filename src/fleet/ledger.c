@@ -14,14 +14,16 @@ int64_t ws_ledger_folder(struct ws_store *store, const char *path)
     return WS_STORE_INTEGER(store, "SELECT id FROM folders WHERE path = ?", "t", path);
 }
 
-bool ws_ledger_knows(struct ws_store *store, int64_t folder, const char *name, int64_t size,
-                     int64_t modified_ns)
+/* An archive that was passed over in a folder is unpacked once it is named. */
+bool ws_ledger_knows(struct ws_store *store, int64_t folder, const struct ws_scanned_file *file)
 {
     return folder != 0 &&
            WS_STORE_INTEGER(store,
                             "SELECT 1 FROM files WHERE folder = ? AND name = ? AND size = ?"
-                            " AND modified_ns = ? AND state != 'unreadable'",
-                            "itii", folder, name, size, modified_ns);
+                            " AND modified_ns = ? AND state != 'unreadable'"
+                            " AND NOT (? AND state = 'foreign')",
+                            "itiii", folder, strrchr(file->path, '/') + 1, file->size,
+                            file->modified_ns, (int64_t)file->is_named);
 }
 
 static int64_t folder_of(struct ws_store *store, struct ws_arena *arena, const char *file)

@@ -11,8 +11,7 @@
 int64_t ws_ledger_folder(struct ws_store *store, const char *path);
 
 /* Whether the file is recorded as it is now, and could be read. */
-bool ws_ledger_knows(struct ws_store *store, int64_t folder, const char *name, int64_t size,
-                     int64_t modified_ns);
+bool ws_ledger_knows(struct ws_store *store, int64_t folder, const struct ws_scanned_file *file);
 
 /* Records what was done. */
 void ws_ledger_write(struct ws_store *store, const struct ws_chores *chores);

@@ -27,6 +27,7 @@ struct scanning {
     struct ws_arena done_arena;
     struct ws_chores done; /* written while the next round is worked on */
 
+    const char *root;     /* the path being walked */
     struct ws_buf folder; /* of the last file */
     int64_t folder_row;
     size_t lookups; /* under the current lock */
@@ -84,8 +85,7 @@ static bool is_known(struct scanning *scanning, const struct ws_scanned_file *fi
         ws_buf_append(&scanning->folder, file->path, length);
         scanning->folder_row = ws_ledger_folder(scanning->store, ws_buf_text(&scanning->folder));
     }
-    return ws_ledger_knows(scanning->store, scanning->folder_row, name, file->size,
-                           file->modified_ns);
+    return ws_ledger_knows(scanning->store, scanning->folder_row, file);
 }
 
 static void on_file(void *context, const char *path, const struct stat *status)
@@ -93,6 +93,7 @@ static void on_file(void *context, const char *path, const struct stat *status)
     struct scanning *scanning = context;
     struct ws_scanned_file file = {
         .path = path,
+        .is_named = strcmp(path, scanning->root) == 0,
         .size = status->st_size,
         .modified_ns = (int64_t)((uint64_t)status->st_mtim.tv_sec * 1000000000 +
                                  (uint64_t)status->st_mtim.tv_nsec),
@@ -176,7 +177,8 @@ enum ws_status ws_scan_logs(struct ws_arena *arena, struct ws_store *store,
                                 progress, out,   .round_size = FILES_A_ROUND * members};
     *out = (struct ws_scan_summary){0};
     WS_EACH (path, *paths)
-        ws_walk_unsorted(*path, &(struct ws_walker){on_file, on_unreadable, &scanning});
+        ws_walk_unsorted(scanning.root = *path,
+                         &(struct ws_walker){on_file, on_unreadable, &scanning});
     stop_looking(&scanning);
     run_round(&scanning);
     write_done(&scanning);

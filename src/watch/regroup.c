@@ -61,7 +61,8 @@ static struct ws_inputs survey(struct regrouping *regrouping, struct ws_regroupe
         struct ws_inputs *one = WS_PUSH(arena, &out->surveys);
         struct ws_error ignored;
         if (!ws_is_plain_file((*file)->path) ||
-            ws_inputs_resolve_found(arena, (*file)->path, one, &(bool){false}, &ignored) != WS_OK)
+            ws_inputs_resolve_file(arena, (*file)->path, false, one, &(bool){false}, &ignored) !=
+                WS_OK)
             continue;
         WS_EACH (log, one->logs) {
             ws_map_put(&regrouping->files_by_input, (uintptr_t)*log, *file);

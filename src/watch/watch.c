@@ -101,7 +101,8 @@ static bool admit(struct ws_watch *watch, struct ws_arrival *arrival)
     struct ws_error err;
     const char *path = arrival->path;
     bool done = true;
-    enum ws_status status = ws_inputs_resolve_found(&arena, path, &inputs, &(bool){false}, &err);
+    enum ws_status status =
+        ws_inputs_resolve_file(&arena, path, false, &inputs, &(bool){false}, &err);
     if (status == WS_OK && inputs.logs.items[0]->is_snapshot)
         status = ws_running_add(watch, inputs.logs.items[0], arrival->is_new, &err);
     else if (status == WS_OK && arrival->is_new && (done = last_try || is_whole(path)))

@@ -414,11 +414,11 @@ enum ws_status ws_inputs_resolve(struct ws_arena *arena, const char *const *path
                   err);
 }
 
-enum ws_status ws_inputs_resolve_found(struct ws_arena *arena, const char *path,
-                                       struct ws_inputs *out, bool *faulty, struct ws_error *err)
+enum ws_status ws_inputs_resolve_file(struct ws_arena *arena, const char *path, bool named,
+                                      struct ws_inputs *out, bool *faulty, struct ws_error *err)
 {
     struct resolver resolver = {arena, WS_WANT_LOGS, .out = out};
-    struct ws_input_file file = {.path = ws_arena_strdup(arena, path)};
+    struct ws_input_file file = {.path = ws_arena_strdup(arena, path), .named = named};
     struct stat status;
     file.name = file.path;
     *out = (struct ws_inputs){0};

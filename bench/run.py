@@ -3,6 +3,7 @@
 
 speed        a large log beside zlib and Drishti, and ordinary logs beside Drishti
 scale        time and memory when the large log grows tenfold
+real         accuracy on other people's runs, and on the cases with a known answer
 accuracy     findings and costs on the labelled suites in bench/suite
 retrieval    the passages found for the questions in bench/questions
 probe        probe beside plain fio on the disk of build/, and on throttled stores (as root)
@@ -37,6 +38,7 @@ import drishti_tool
 import incidents
 import kills
 import pages
+import real
 import replaying
 import retrieval
 import scanning
@@ -48,6 +50,7 @@ from measure import WHYSLOW, BenchError, Goal, run, show_goals
 SECTIONS: dict[str, Callable[[int], list[Goal]]] = {
     "speed": timing.speed,
     "scale": timing.scale,
+    "real": lambda _rounds: real.real(),
     "accuracy": lambda _rounds: accuracy.accuracy(),
     "retrieval": lambda _rounds: retrieval.retrieval(),
     "probe": storage.probing,

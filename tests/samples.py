@@ -9,7 +9,7 @@ CONFIG = "# Ours.\n[thresholds]\nlow_share = 2%\nslow_parallel_rate = 5 GiB/s\n"
 DOCUMENT = (
     "# Zephyr storage\n\nThe café's zephyr pool is purged weekly.\n\n## Quota\n\nIt is 5 TB.\n"
 )
-HOSTS = "# Ours.\n127.0.0.1:1\n127.0.0.1:2\n"
+HOSTS = "# Ours.\n127.0.0.1:20001\n127.0.0.1:20002\n"
 
 
 def spans():

@@ -84,3 +84,21 @@ def test_a_path_that_a_server_would_misread_is_refused(tmp_path):
         message = failure(*hosts(servers), tmp_path / "a#b", prefix=servers.prefix, status=2)
     assert "symbolic link" in message
     assert contents(tmp_path / "a#b") == []
+
+
+HOST_FILES = {
+    "PBS": "{a}\n{a}\n{b}\n{b}\n{a}\n",
+    "Open MPI": "# nodes\n{a} slots=4 max_slots=8\nme@{b}\tslots = 2  # fat\nhead slots=0\nc\n^c\n",
+    "MPICH": "\ufeff{a}:32 ifhn=ib0\r\n{b}:128 binding=user:0,1 user=me\r\n{a}:2:mlx5_0\r\n",
+    "Grid Engine": "{a} 4 all.q@{a} UNDEFINED\n{b} 4 all.q@{b} 0,0:0,1\n",
+    "ports": "{a}:8765, {b}:8765\n",
+}
+
+
+def test_the_host_files_of_schedulers_and_mpi_are_taken_as_they_are(tmp_path):
+    with needing(stores.fio_servers(2, FIO)) as servers:
+        a, b = (address.partition(":")[0] for address in servers.addresses)
+        for kind, text in HOST_FILES.items():
+            (tmp_path / "hosts").write_text(text.format(a=a, b=b))
+            options = ["--dry-run", *TRAINING, "--hosts", f"@{tmp_path}/hosts", tmp_path]
+            assert "2 hosts" in finish(start(*options, prefix=servers.prefix))[0], kind

@@ -42,8 +42,8 @@ INPUTS = {
     "config": (lambda: samples.CONFIG, ["config --config input"], "\nlow_share = 2%"),
     "hosts": (
         lambda: samples.HOSTS,
-        ["probe --dry-run --hosts @input --hosts 127.0.0.1:2 ."],
-        "127.0.0.1:2 is listed twice",
+        ["probe --dry-run --hosts @input --hosts 127.0.0.1:20002 ."],
+        "127.0.0.1:20002 is listed twice",
     ),
     "document": (lambda: samples.DOCUMENT, ["kb add input", "kb show user/input"], "café's zephyr"),
 }

@@ -15,7 +15,8 @@ struct ws_hosts {
     size_t count, capacity;
 };
 
-/* Each of `typed` is a list of HOST, HOST:PORT or [IPV6]:PORT, or is @FILE, which holds such. */
+/* Each of `typed` is a list of HOST, HOST:PORT or [IPV6]:PORT, or is @FILE, which holds such
+ * or is a host file of PBS, Open MPI or MPICH. */
 enum ws_status ws_hosts_parse(struct ws_arena *arena, const struct ws_strings *typed,
                               struct ws_hosts *out, struct ws_error *err);
 

@@ -4,6 +4,7 @@
 
 #include "probe/foreign.h"
 #include "probe/judge.h"
+#include "probe/sweep.h"
 #include "read/fio/output.h"
 #include "read/report/saved.h"
 #include "render/probe_page.h"
@@ -37,10 +38,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct ws_error err;
     const char *text = ws_arena_strndup(&arena, (const char *)data, size);
     ws_fio_parse_log(&arena, text);
-    struct ws_fio_run run;
-    struct ws_report report = {0};
-    if (ws_fio_parse(&arena, text, &run, &err) == WS_OK &&
-        ws_foreign_read(&arena, &run, &report, &err) == WS_OK)
+    struct ws_fio_runs runs = {0};
+    struct ws_reports parts = {0};
+    ws_fio_parse(&arena, text, &runs, &err);
+    WS_EACH (run, runs) {
+        struct ws_report part = {0};
+        if (ws_foreign_read(&arena, run, &part, &err) == WS_OK)
+            *WS_PUSH(&arena, &parts) = part;
+    }
+    struct ws_report report;
+    if (parts.count > 0 && ws_probes_combine(&arena, &parts, NULL, &report, &err) == WS_OK)
         use(&arena, &report);
 
     struct ws_stream *stream = ws_stream_from_memory(data, size);

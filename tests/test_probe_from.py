@@ -153,7 +153,7 @@ def test_reads_of_blocks_never_written_are_seen_through(fio, tmp_path):
         assert report["verdict"].startswith("Do not plan")
         assert "never have been written" in report["profiles"][0]["cache"]
 
-    if any("read_sectors" in disk for disk in result.pop("disk_util", [])):
+    if result.pop("disk_util", None):
         check()
     # How fast a processor zeroes pages varies, so the times are set: 39 GiB/s, and then 5.
     read = result["jobs"][0]["read"]
@@ -213,9 +213,11 @@ def test_the_output_is_read_however_it_was_saved_or_refused_with_the_cause(whysl
 
 def test_a_saved_probe_is_judged_again():
     saved = json.loads(PROBE.read_text())
-    lacking = {"latency_edges_us": [], "latency_counts": []}
+    lacking = {"latency_edges_us": [], "latency_counts": [], "evidence": ""}
     assert probe("--from", PROBE)["profiles"] == [lacking | each for each in saved["profiles"]]
-    assert answers(probe("--from", PROBE))["gpus-fed"] == answers(saved)["gpus-fed"]
+    assert answers(probe("--from", PROBE))["gpus-fed"] == answers(saved)["gpus-fed"] | {
+        "unproven": ""
+    }
     report = probe("--from", PROBE, "--workload=3D U-Net", "--accelerator=a100", "--model=13b")
     rates = {name: each["sustained_mib_per_s"] for name, each in profiles(saved).items()}
     assert answers(report)["gpus-fed"]["value"] == rates["training-read"] // 1385

@@ -10,6 +10,7 @@
 #include "probe/jobfile.h"
 #include "probe/judge.h"
 #include "probe/like.h"
+#include "probe/sweep.h"
 #include "render/probe_page.h"
 
 static enum ws_status emit_job(const struct ws_invocation *call, const struct ws_request *request,
@@ -112,16 +113,30 @@ static enum ws_status send_report(struct ws_invocation *call, struct ws_report *
     return ws_output_send_report(call, report, ws_render_probe, err);
 }
 
+static enum ws_status load(struct ws_arena *arena, const struct ws_strings *paths,
+                           const struct ws_goals *goals, struct ws_reports *saved,
+                           struct ws_report *out, struct ws_error *err)
+{
+    WS_EACH (path, *paths) {
+        struct ws_report *part = WS_PUSH(arena, saved);
+        if (ws_probe_load(arena, *path, ws_input_name(*path), part, err) != WS_OK)
+            return err->status;
+    }
+    return ws_probes_combine(arena, saved, &goals->workload, out, err);
+}
+
 /* A test that failed must not seem to pass when it is read again. */
-static void warn_of_dropped_targets(struct ws_arena *arena, const struct ws_report *saved,
+static void warn_of_dropped_targets(struct ws_arena *arena, const struct ws_reports *saved,
                                     struct ws_report *report)
 {
-    const struct ws_finding *worst = saved->findings.items;
-    if (worst && worst->severity == WS_HIGH && !ws_report_reaches(report, WS_HIGH))
-        ws_strings_add(arena, &report->warnings,
-                       "When it was saved, this probe failed its targets (%s). --from judges only "
-                       "by those on its own command line.",
-                       worst->id);
+    WS_EACH (each, *saved) {
+        const struct ws_finding *worst = each->findings.items;
+        if (worst && worst->severity == WS_HIGH && !ws_report_reaches(report, WS_HIGH))
+            ws_strings_add(arena, &report->warnings,
+                           "When it was saved, this probe failed its targets (%s). --from judges "
+                           "only by those on its own command line.",
+                           worst->id);
+    }
 }
 
 static enum ws_status run(struct ws_invocation *call, struct ws_error *err)
@@ -139,14 +154,14 @@ static enum ws_status run(struct ws_invocation *call, struct ws_error *err)
     if (probe.dry_run && call->format == WS_FORMAT_JSON)
         return ws_fail(err, WS_EUSAGE, "--dry-run gives its plan as text or Markdown, not as JSON");
     struct ws_report report = {0};
-    enum ws_status status =
-        probe.from ? ws_probe_load(call->arena, probe.from, ws_input_name(probe.from), &report, err)
-                   : measure(call, &probe, &goals, &report, err);
+    struct ws_reports saved = {0};
+    enum ws_status status = probe.from.count > 0
+                                ? load(call->arena, &probe.from, &goals, &saved, &report, err)
+                                : measure(call, &probe, &goals, &report, err);
     if (status != WS_OK || probe.dry_run)
         return status;
     if (probe.like && report.probe)
         report.probe->like = *probe.request.like;
-    struct ws_report saved = report;
     ws_probe_judge(call->arena, &goals, &report);
     warn_of_dropped_targets(call->arena, &saved, &report);
     return send_report(call, &report, err);

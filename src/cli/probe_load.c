@@ -3,21 +3,33 @@
 #include <string.h>
 
 #include "probe/foreign.h"
+#include "probe/sweep.h"
 #include "read/fio/output.h"
 #include "read/json/document.h"
 #include "read/report/saved.h"
+
+static enum ws_status read_fio(struct ws_arena *arena, const char *text, struct ws_report *out,
+                               struct ws_error *err)
+{
+    struct ws_fio_runs runs;
+    struct ws_reports parts = {0};
+    if (ws_fio_parse(arena, text, &runs, err) != WS_OK)
+        return err->status;
+    WS_EACH (run, runs) {
+        struct ws_report *part = WS_PUSH(arena, &parts);
+        if (ws_foreign_read(arena, run, part, err) != WS_OK)
+            return err->status;
+    }
+    return ws_probes_combine(arena, &parts, NULL, out, err);
+}
 
 static enum ws_status read_text(struct ws_arena *arena, const char *text, struct ws_report *out,
                                 struct ws_error *err)
 {
     if (!text[strspn(text, " \t\n")])
         return ws_fail(err, WS_EINPUT, "the file is empty");
-    if (ws_fio_recognise(text) || !strstr(text, "\"schema\"")) {
-        struct ws_fio_run run;
-        return ws_fio_parse(arena, text, &run, err) == WS_OK
-                   ? ws_foreign_read(arena, &run, out, err)
-                   : err->status;
-    }
+    if (ws_fio_recognise(text) || !strstr(text, "\"schema\""))
+        return read_fio(arena, text, out, err);
     struct ws_stream *stream = ws_stream_from_memory(text, strlen(text));
     struct ws_reports reports;
     enum ws_status status = ws_saved_read(arena, stream, &reports, err);

@@ -106,8 +106,8 @@ const struct ws_option ws_probe_options[] = {
      .help = "try the storage for a moment and show the plan"},
     {.name = "emit-job", RUN(FLAG, emit_job, 0, 0),
      .help = "print a job file for plain fio, and run nothing"},
-    {.name = "from", .value = "FILE", JUDGE(TEXT, from, 0, 0),
-     .help = "judge fio's JSON, or a saved probe, instead"},
+    {.name = "from", .value = "FILE", JUDGE(TEXTS, from, 0, 0),
+     .help = "judge fio's JSON, or a saved probe, instead;\nseveral are judged together"},
     {.name = NULL},
 };
 /* clang-format on */
@@ -164,7 +164,7 @@ static enum ws_status check_mode(const struct ws_invocation *call,
                                  const struct ws_probe_call *probe, struct ws_error *err)
 {
     WS_EACH (given, call->given)
-        if (probe->from && ((const struct setting *)given->option->detail)->runs)
+        if (probe->from.count > 0 && ((const struct setting *)given->option->detail)->runs)
             return ws_fail(err, WS_EUSAGE, "--from runs nothing, so --%s has no meaning with it",
                            given->option->name);
     WS_EACH (given, call->given)
@@ -172,11 +172,11 @@ static enum ws_status check_mode(const struct ws_invocation *call,
             return ws_fail(err, WS_EUSAGE,
                            "--like takes its requests from the log, so --%s has no meaning with it",
                            given->option->name);
-    if (probe->from && call->operands.count > 0)
+    if (probe->from.count > 0 && call->operands.count > 0)
         return ws_fail(err, WS_EUSAGE, "give either a DIR to probe, or --from FILE");
     if (probe->emit_job && probe->request.hosts.count > 0)
         return ws_fail(err, WS_EUSAGE, "--emit-job gives one host's job, and takes no --hosts");
-    if (!probe->from && !probe->emit_job && call->operands.count == 0)
+    if (probe->from.count == 0 && !probe->emit_job && call->operands.count == 0)
         return ws_fail(err, WS_EUSAGE, "probe needs DIR, a directory on the storage to measure");
     return WS_OK;
 }

@@ -7,7 +7,7 @@
 
 struct ws_probe_call {
     struct ws_request request;
-    const char *from;
+    struct ws_strings from;
     const char *like;
     bool emit_job;
     bool dry_run;

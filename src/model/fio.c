@@ -50,6 +50,29 @@ double ws_fio_duration(const struct ws_fio_job *job, const char *names)
     return text && ws_parse_duration(text, &seconds) ? seconds : NAN;
 }
 
+/* The two are one setting, so a job's own overrides the global one of either name. */
+bool ws_fio_is_direct(const struct ws_fio_job *job)
+{
+    const char *given = ws_fio_option(job, "direct buffered");
+    return given &&
+           ws_fio_flag(job, "direct buffered") != (given == ws_fio_option(job, "buffered"));
+}
+
+double ws_fio_extent(const struct ws_fio_job *job)
+{
+    const char *names = ws_fio_option(job, "filename");
+    double listed = 1;
+    for (const char *colon = names; colon && (colon = strchr(colon, ':')); colon++)
+        listed++;
+    return fmin(ws_fio_size(job, "size"),
+                ws_fio_size(job, "filesize") * fmax(ws_fio_size(job, "nrfiles"), listed));
+}
+
+bool ws_fio_repeats(const struct ws_fio_job *job, enum ws_op op)
+{
+    return job->sides[op].bytes > 1.5 * ws_fio_extent(job) * job->jobs;
+}
+
 bool ws_fio_is_timed(const struct ws_fio_job *job)
 {
     const struct ws_fio_side *sides = job->sides;
@@ -62,7 +85,7 @@ bool ws_fio_is_timed(const struct ws_fio_job *job)
                 1.5 * ws_fio_size(job, "size") * job->jobs);
 }
 
-enum ws_status ws_fio_check_version(const char *text, struct ws_error *err)
+enum ws_status ws_fio_check_version(const char *text, enum ws_fio_use use, struct ws_error *err)
 {
     int length = (int)strcspn(text, "\n");
     if (!ws_starts_with(text, "fio-") || !isdigit((unsigned char)text[4]))
@@ -71,10 +94,12 @@ enum ws_status ws_fio_check_version(const char *text, struct ws_error *err)
     char *end;
     long major = strtol(text + 4, &end, 10);
     long minor = *end == '.' ? strtol(end + 1, NULL, 10) : 0;
-    if (major < 3 || (major == 3 && minor < 4))
+    if (use == WS_FIO_TO_RUN && (major < 3 || (major == 3 && minor < 4)))
         return ws_fail(err, WS_EINPUT,
-                       "%.*s is too old: its units differ, and it does not time flushes; use 3.4 "
-                       "or newer",
+                       "%.*s is too old: it does not time flushes; use 3.4 or newer", length, text);
+    if (major < 2 || (major == 2 && minor < 99))
+        return ws_fail(err, WS_EINPUT,
+                       "%.*s is too old: its JSON has other units and names; use 3.0 or newer",
                        length, text);
     return WS_OK;
 }

@@ -54,6 +54,12 @@ struct ws_fio_job {
     struct ws_fio_options global_options;
 };
 
+/* What the kernel counted on the block devices under the files, over a whole run. */
+struct ws_fio_device {
+    double requests; /* before merging; NaN if there is no block device, as on Lustre or NFS */
+    double bytes;    /* NaN too before fio 3.36 */
+};
+
 struct ws_fio_run {
     const char *version; /* "3.33" */
     double finished_s;   /* Unix time */
@@ -61,7 +67,12 @@ struct ws_fio_run {
     WS_LIST(struct ws_fio_job) jobs;
     struct ws_strings hosts;    /* that answered */
     struct ws_strings messages; /* the lines around the JSON, without routine banners */
-    double device_read_bytes;   /* by the local disks' own counters; NaN if not given */
+    struct ws_fio_device device[WS_OPS];
+};
+
+struct ws_fio_runs {
+    struct ws_fio_run *items;
+    size_t count, capacity;
 };
 
 /* A line of one of fio's logs. */
@@ -86,10 +97,21 @@ bool ws_fio_flag(const struct ws_fio_job *job, const char *names);
 double ws_fio_size(const struct ws_fio_job *job, const char *names);
 double ws_fio_duration(const struct ws_fio_job *job, const char *names);
 
+/* Whether its options ask for O_DIRECT. */
+bool ws_fio_is_direct(const struct ws_fio_job *job);
+
+/* The bytes that one of its jobs covers in a pass. NaN if its options do not say. */
+double ws_fio_extent(const struct ws_fio_job *job);
+
+/* Whether it is known to have gone over the same blocks again. */
+bool ws_fio_repeats(const struct ws_fio_job *job, enum ws_op op);
+
 /* Whether it ran for a set time, and not until it had moved a set size. */
 bool ws_fio_is_timed(const struct ws_fio_job *job);
 
-/* Takes "fio-3.33" and its like. Fails for anything else, and for a fio too old to trust. */
-enum ws_status ws_fio_check_version(const char *text, struct ws_error *err);
+enum ws_fio_use { WS_FIO_TO_READ, WS_FIO_TO_RUN };
+
+/* Takes "fio-3.33" and its like. Fails for anything else, and for a fio too old for that use. */
+enum ws_status ws_fio_check_version(const char *text, enum ws_fio_use use, struct ws_error *err);
 
 #endif

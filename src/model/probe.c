@@ -33,6 +33,7 @@ struct ws_profile ws_profile_none(const char *name)
         .writer_rate = NAN,
         .cache = "",
         .flaw = "",
+        .evidence = "",
     };
 }
 
@@ -69,6 +70,43 @@ bool ws_profile_is_like(const struct ws_profile *profile)
 bool ws_profile_is_cached_pass(const struct ws_profile *profile)
 {
     return ws_starts_with(profile->name, WS_CACHED);
+}
+
+/* fio's client is not told the pattern of every section, and then the name has the direction. */
+enum ws_op ws_profile_op(const struct ws_profile *profile)
+{
+    if (*profile->pattern)
+        return ws_pattern_op(profile->pattern);
+    return ws_ends_with(profile->name, "write") || strstr(profile->name, " (writes") ? WS_WRITE
+                                                                                     : WS_READ;
+}
+
+bool ws_profile_overlaps(const struct ws_profile *profile, const struct ws_profile *other)
+{
+    double shared_s = fmin(profile->end_s, other->end_s) - fmax(profile->start_s, other->start_s);
+    return profile != other && shared_s > 0.2 * profile->elapsed_s;
+}
+
+bool ws_profile_is_mixed(const struct ws_probe *probe, const struct ws_profile *profile)
+{
+    WS_EACH (other, probe->profiles)
+        if (ws_profile_overlaps(profile, other) && ws_profile_op(other) != ws_profile_op(profile))
+            return true;
+    return false;
+}
+
+double ws_profile_concurrency(const struct ws_profile *profile)
+{
+    double planned = profile->jobs * profile->depth;
+    /* Little's law serves where the options are not known. */
+    return planned >= 1 ? planned : fmax(round(profile->iops * profile->latency.mean_s), 1);
+}
+
+bool ws_workload_is_same(const struct ws_workload *a, const struct ws_workload *b)
+{
+    return a->sample_bytes == b->sample_bytes && a->batch == b->batch &&
+           fabs(a->step_s / b->step_s - 1) < 1e-6 && a->readers == b->readers &&
+           a->prefetch == b->prefetch && a->file_per_sample == b->file_per_sample;
 }
 
 double ws_workload_demand(const struct ws_workload *workload)

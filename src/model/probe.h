@@ -27,6 +27,12 @@
 /* Caches and burst credits can last far longer, but less than this shows nothing at all. */
 #define WS_LEAST_TO_SETTLE_S 20.0
 
+/* The values of a profile's `evidence` that a device served it. The value is "" where the probe's
+ * setup decides, as it does for the profiles that whyslow ran. */
+#define WS_BY_COUNTERS "device-counters"
+#define WS_BY_FILES "files" /* they were too large for a cache, or were written only once */
+#define WS_NO_EVIDENCE "none"
+
 enum ws_percentile { WS_P50, WS_P95, WS_P99, WS_P999, WS_PERCENTILES };
 
 /* 0.5, 0.95, 0.99 and 0.999. */
@@ -84,6 +90,7 @@ struct ws_profile {
 
     const char *cache; /* "", or why the figures may be a cache's */
     const char *flaw;  /* "", or why they say nothing of the storage, and so give no answer */
+    const char *evidence;
     struct ws_strings notes;
 };
 
@@ -143,6 +150,7 @@ struct ws_probe_answer {
     double target;
     bool missed;
     bool extrapolated;
+    const char *unproven; /* "", or why a target that the user gave is neither met nor missed */
 };
 
 /* The job that a probe imitates. */
@@ -190,6 +198,21 @@ bool ws_profile_is_like(const struct ws_profile *profile);
 
 /* Whether it is meant to measure the page cache. */
 bool ws_profile_is_cached_pass(const struct ws_profile *profile);
+
+/* Whether it read or wrote. */
+enum ws_op ws_profile_op(const struct ws_profile *profile);
+
+/* Whether `other` ran for enough of the profile's time to change its figures. */
+bool ws_profile_overlaps(const struct ws_profile *profile, const struct ws_profile *other);
+
+/* Whether another of the probe's profiles moved data the other way meanwhile, as with rw=randrw. */
+bool ws_profile_is_mixed(const struct ws_probe *probe, const struct ws_profile *profile);
+
+/* The requests that it had in flight, on all hosts. */
+double ws_profile_concurrency(const struct ws_profile *profile);
+
+/* Whether lock-step training with one says what the other would get. */
+bool ws_workload_is_same(const struct ws_workload *a, const struct ws_workload *b);
 
 /* The bytes a second that keep one accelerator fully busy. */
 double ws_workload_demand(const struct ws_workload *workload);

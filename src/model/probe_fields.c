@@ -52,6 +52,7 @@ static const struct ws_field profile[] = {
     {WS_ROW_OF("writer_mib_per_s", REAL, writer_rate), .unit = WS_MIB},
     {WS_ROW_OF("cache", TEXT, cache)},
     {WS_ROW_OF("flaw", TEXT, flaw)},
+    {WS_ROW_OF("evidence", TEXT, evidence)},
     {WS_ROW_OF("notes", TEXTS, notes)},
     {WS_LIST_OF("hosts", hosts, ws_host_rate, host)},
     {WS_ROW_OF("interval_s", REAL, interval_s)},
@@ -104,10 +105,15 @@ static const struct ws_field metadata[] = {
 #undef OWNER
 #define OWNER ws_probe_answer
 static const struct ws_field answer[] = {
-    {WS_ROW_OF("name", TEXT, name)},     {WS_ROW_OF("value", REAL, value)},
-    {WS_ROW_OF("target", REAL, target)}, {WS_ROW_OF("missed", FLAG, missed)},
-    {WS_ROW_OF("label", TEXT, label)},   {WS_ROW_OF("extrapolated", FLAG, extrapolated)},
-    {WS_ROW_OF("text", TEXT, text)},     {.name = NULL},
+    {WS_ROW_OF("name", TEXT, name)},
+    {WS_ROW_OF("value", REAL, value)},
+    {WS_ROW_OF("target", REAL, target)},
+    {WS_ROW_OF("missed", FLAG, missed)},
+    {WS_ROW_OF("label", TEXT, label)},
+    {WS_ROW_OF("extrapolated", FLAG, extrapolated)},
+    {WS_ROW_OF("text", TEXT, text)},
+    {WS_ROW_OF("unproven", TEXT, unproven)},
+    {.name = NULL},
 };
 
 #undef OWNER

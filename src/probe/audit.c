@@ -91,7 +91,10 @@ static void audit_flushes(struct ws_arena *arena, const struct ws_entries *entri
     const struct ws_fio_job *job = entries->items[0].job;
     bool at_end = ws_fio_flag(job, "end_fsync") || ws_fio_flag(job, "fsync_on_close") ||
                   ws_fio_flag(job, "end_syncfs");
-    bool between = job->flush.summary.count > 0;
+    /* Before 3.4, fio does not count its flushes. */
+    double every = ws_fio_size(job, "fsync fdatasync");
+    bool between = job->flush.summary.count > 0 ||
+                   (every > 0 && job->sides[WS_WRITE].requests > every * job->jobs);
     bool buffered = strcmp(profile->access, "buffered") == 0;
     if (between && !ws_audit_is_blocking(profile))
         note(arena, profile, "its flush times are left out, as fio gets them wrong with a queue");
@@ -100,7 +103,12 @@ static void audit_flushes(struct ws_arena *arena, const struct ws_entries *entri
     else if (at_end && ws_audit_is_blocking(profile) && job->jobs == 1)
         ws_measure_last_flush(arena, entries, profile);
 
-    if (at_end || ws_fio_flag(job, "sync"))
+    if (ws_fio_flag(job, "sync"))
+        return;
+    if (buffered && !between && !ws_fio_flag(job, "fsync_on_close") &&
+        ws_fio_repeats(job, WS_WRITE))
+        profile->cache = "it rewrote the same pages of the page cache; add direct=1";
+    if (at_end)
         return;
     if (between)
         note(arena, profile, "fsync=N does not flush after the last write; add end_fsync=1");
@@ -143,18 +151,15 @@ static double usual_latency_s(const struct ws_fio_job *job, const struct ws_prof
     return fmin(profile->latency.mean_s, plain ? profile->latency.percentile_s[WS_P50] : NAN);
 }
 
-static void audit_reads(const struct ws_fio_run *run, const struct ws_entries *entries,
-                        struct ws_profile *profile)
+static void audit_reads(const struct ws_entries *entries, struct ws_profile *profile)
 {
     const struct ws_fio_job *job = entries->items[0].job;
     if (ws_profile_is_cached_pass(profile))
         return;
     if (strcmp(profile->access, "buffered") == 0 && !ws_profile_is_like(profile))
         profile->cache = "the reads went through the page cache; add direct=1";
-    else if (run->device_read_bytes * fmax((double)run->hosts.count, 1) < profile->bytes / 2 ||
-             profile->request_bytes / usual_latency_s(job, profile) > BEYOND_ANY_DEVICE)
-        profile->cache = "the reads cannot have come from a device; the files may never have been "
-                         "written, as after fallocate";
+    else if (profile->request_bytes / usual_latency_s(job, profile) > BEYOND_ANY_DEVICE)
+        profile->cache = WS_NEVER_WRITTEN;
     else if (job->options_known && ws_fio_size(job, "size") < WS_MIB)
         profile->cache = "it read the same few blocks over and over";
     else if (share_bytes(entries) && strcmp(profile->pattern, "read") == 0)
@@ -180,6 +185,8 @@ static const char *find_flaw(const struct ws_entry *entry, const struct ws_profi
             : NAN;
     if (ws_has_word("null cpuio", profile->engine))
         return "its engine does no I/O";
+    if (ws_fio_option(job, "read_iolog"))
+        return "it replays a log of requests";
     if (ws_fio_flag(job, "rate") || ws_fio_flag(job, "rate_iops") || ws_fio_flag(job, "thinktime"))
         return "rate or thinktime held it back";
     if (was_paced(entry))
@@ -202,7 +209,8 @@ void ws_audit_profile(struct ws_arena *arena, const struct ws_fio_run *run,
     else if (entry->side == &job->sides[WS_WRITE])
         audit_writes(arena, entries, profile);
     if (entry->side == &job->sides[WS_READ])
-        audit_reads(run, entries, profile);
+        audit_reads(entries, profile);
+    ws_audit_device(run, entry, profile);
     profile->flaw = find_flaw(entry, profile);
 
     if (job->options_known && ws_audit_is_blocking(profile) && profile->depth > 1) {
@@ -213,7 +221,7 @@ void ws_audit_profile(struct ws_arena *arena, const struct ws_fio_run *run,
         profile->depth = 1;
     }
     if (entry->side->completion_only && !isnan(profile->latency.percentile_s[WS_P99]) &&
-        !ws_has_word("sync psync", profile->engine))
+        !ws_has_word("sync psync", profile->engine) && !ws_fio_flag(job, "lat_percentiles"))
         note(arena, profile, "its percentiles leave out the time to submit; add lat_percentiles=1");
     if (entry->side->completion_only && strcmp(profile->engine, "libaio") == 0 &&
         strcmp(profile->access, "buffered") == 0)

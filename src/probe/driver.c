@@ -23,7 +23,8 @@ static enum ws_status ask_version(struct ws_arena *arena, const char *path, cons
     struct ws_process_call process = {.arguments = arguments, .directory = -1, .limit_s = 20};
     struct ws_outcome outcome;
     if (ws_process_run(arena, &process, &outcome, err) != WS_OK ||
-        ws_fio_check_version(*outcome.output ? outcome.output : outcome.errors, err) != WS_OK)
+        ws_fio_check_version(*outcome.output ? outcome.output : outcome.errors, WS_FIO_TO_RUN,
+                             err) != WS_OK)
         return ws_wrap(err, "%s", path);
     const char *number = (*outcome.output ? outcome.output : outcome.errors) + strlen("fio-");
     *version = ws_arena_strndup(arena, number, strcspn(number, "\r\n"));
@@ -209,8 +210,13 @@ enum ws_status ws_driver_run(struct ws_arena *arena, const struct ws_driver *dri
         return ws_fail(err, WS_ESYSTEM, "fio had not finished after %s, and was stopped",
                        ws_seconds(process.limit_s).text);
 
-    enum ws_status status = ws_fio_parse(arena, outcome.output, out, err);
+    struct ws_fio_runs runs;
+    enum ws_status status = ws_fio_parse(arena, outcome.output, &runs, err);
+    *out = status == WS_OK ? runs.items[runs.count - 1] : (struct ws_fio_run){0};
+    if (status != WS_OK)
+        ws_fio_add_messages(arena, outcome.output, strcspn(outcome.output, "{"), &out->messages);
     ws_fio_add_messages(arena, outcome.errors, strlen(outcome.errors), &out->messages);
+    out->messages = ws_fio_messages_in_brief(arena, &out->messages);
     if (status != WS_OK && !strstr(outcome.output, "\"fio version\""))
         ws_error_set(err, status, "fio gave no result, and exited with %d", outcome.status);
     else if (status != WS_OK)

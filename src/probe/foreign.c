@@ -6,11 +6,8 @@
 
 #include "base/text.h"
 #include "probe/plan.h"
-
-enum { MOST_PROFILES = 256 };
-
-#define SMALL_BYTES (64 * WS_KIB)
-#define LARGE_BYTES (256 * WS_KIB)
+#include "probe/sweep.h"
+#include "read/fio/output.h"
 
 /* The entries of one reporting group that do the same. */
 struct part {
@@ -25,24 +22,6 @@ struct parts {
     size_t count, capacity;
 };
 
-static const char *role_by_name(const char *name, enum ws_op op)
-{
-    static const char *const own[] = {WS_TRAINING, WS_RETRIEVAL,      WS_RETRIEVAL_DEEP,
-                                      WS_CACHED,   WS_CACHED_DEEP,    WS_TRAINING_MIXED,
-                                      WS_RESTORE,  WS_RETRIEVAL_MIXED};
-    if (ws_starts_with(name, WS_LIKE))
-        return name;
-    if (op == WS_WRITE)
-        return strcasestr(name, "checkpoint") || strcasestr(name, "ckpt") ? WS_CHECKPOINT : NULL;
-    for (size_t i = 0; i < WS_COUNT(own); i++)
-        if (strcmp(name, own[i]) == 0)
-            return own[i];
-    return strcasestr(name, "restore")     ? WS_RESTORE
-           : strcasestr(name, "train")     ? WS_TRAINING
-           : strcasestr(name, "retrieval") ? WS_RETRIEVAL
-                                           : NULL;
-}
-
 static const char *pattern_of(const struct ws_fio_job *job, enum ws_op op)
 {
     const char *pattern = job->options_known ? ws_fio_option(job, "rw readwrite") : NULL;
@@ -53,20 +32,20 @@ static const char *pattern_of(const struct ws_fio_job *job, enum ws_op op)
 
 static const char *role_of(const struct ws_fio_job *job, enum ws_op op)
 {
-    if (job->sides[1 - op].bytes > 0 || ws_fio_option(job, "read_iolog") ||
-        ws_ends_with(job->name, WS_WRITER_SUFFIX))
+    if (ws_ends_with(job->name, WS_WRITER_SUFFIX))
         return NULL;
-    const char *role = role_by_name(job->name, op);
-    double request_bytes = job->sides[op].bytes / job->sides[op].requests;
-    const char *pattern = pattern_of(job, op);
-    if (role)
-        return role;
-    if (op == WS_WRITE)
-        return request_bytes >= LARGE_BYTES && strcmp(pattern, "randwrite") != 0 ? WS_CHECKPOINT
-                                                                                 : NULL;
-    return request_bytes > SMALL_BYTES        ? WS_TRAINING
-           : strcmp(pattern, "randread") == 0 ? WS_RETRIEVAL
-                                              : NULL;
+    return ws_role_of(job->name, op, pattern_of(job, op),
+                      job->sides[op].bytes / job->sides[op].requests);
+}
+
+/* Jobs of other names that do the same, such as one for each file or disk, add up. */
+static bool belongs_to(const struct part *part, const struct ws_fio_job *job, enum ws_op op,
+                       const char *role)
+{
+    const struct ws_fio_job *first = part->entries.items[0].job;
+    return first->group == job->group && part->op == op &&
+           (strcmp(first->name, job->name) == 0 ||
+            (role && part->role && strcmp(role, part->role) == 0));
 }
 
 static void sort_entry(struct ws_arena *arena, struct parts *parts, const struct ws_fio_job *job,
@@ -74,13 +53,9 @@ static void sort_entry(struct ws_arena *arena, struct parts *parts, const struct
 {
     const char *role = role_of(job, op);
     struct part *found = NULL;
-    WS_EACH (part, *parts) {
-        const struct ws_fio_job *first = part->entries.items[0].job;
-        if (first->group == job->group && part->op == op &&
-            (strcmp(first->name, job->name) == 0 ||
-             (role && part->role && strcmp(role, part->role) == 0)))
+    WS_EACH (part, *parts)
+        if (belongs_to(part, job, op, role))
             found = part;
-    }
     if (!found) {
         found = WS_PUSH(arena, parts);
         *found = (struct part){.role = role, .op = op};
@@ -95,14 +70,12 @@ static void describe_options(const struct part *part, struct ws_profile *profile
     if (!job->options_known)
         return;
     const char *engine = ws_fio_option(job, "ioengine");
-    /* The two are one setting, so a job's own overrides the global one of either name. */
-    const char *given = ws_fio_option(job, "direct buffered");
-    bool direct =
-        given && ws_fio_flag(job, "direct buffered") != (given == ws_fio_option(job, "buffered"));
     profile->engine = engine ? engine : "psync";
-    profile->access = direct ? "direct" : "buffered";
+    profile->access = ws_fio_is_direct(job) ? "direct" : "buffered";
     profile->depth = fmax(ws_fio_size(job, "iodepth"), 1);
-    profile->jobs = (double)part->entries.count * job->jobs;
+    profile->jobs = 0;
+    WS_EACH (entry, part->entries)
+        profile->jobs += entry->job->jobs;
 }
 
 static void measure_part(struct ws_arena *arena, const struct ws_fio_run *run, struct part *part)
@@ -111,7 +84,8 @@ static void measure_part(struct ws_arena *arena, const struct ws_fio_run *run, s
     struct ws_profile *profile = &part->profile;
     bool bulk = part->role && ws_has_word(WS_CHECKPOINT " " WS_RESTORE, part->role);
     bool fixed = job->options_known ? !ws_fio_is_timed(job) : bulk;
-    *profile = ws_profile_none(part->role ? part->role : job->name);
+    *profile =
+        ws_profile_none(part->role ? part->role : ws_section_title(arena, job->name, part->op, 1));
     profile->section = job->name;
     describe_options(part, profile);
     ws_measure_totals(arena, &part->entries, fixed, profile);
@@ -174,36 +148,13 @@ static void find_company(struct ws_arena *arena, const struct parts *parts, stru
 {
     struct ws_profile *profile = &part->profile;
     WS_EACH (other, *parts) {
-        double shared_s = fmin(profile->end_s, other->profile.end_s) -
-                          fmax(profile->start_s, other->profile.start_s);
         if (is_writer_of(other, part))
             profile->writer_rate = other->profile.rate;
-        else if (other->entries.items[0].job != part->entries.items[0].job && !*profile->flaw &&
-                 shared_s > 0.2 * profile->elapsed_s)
+        else if (other->op == part->op && !*profile->flaw &&
+                 ws_profile_overlaps(profile, &other->profile))
             profile->flaw = ws_arena_printf(
                 arena, "it ran at the same time as %s; new_group does not wait, and stonewall does",
                 other->profile.section);
-    }
-}
-
-/* Of several parts in one role, the shallowest retrieval or else the first has its name. */
-static const char *name_of(struct ws_arena *arena, const struct parts *parts,
-                           const struct part *part, const struct ws_probe *probe)
-{
-    const char *name = part->profile.name;
-    WS_EACH (other, *parts)
-        if (strcmp(name, WS_RETRIEVAL) == 0 && strcmp(other->profile.name, WS_RETRIEVAL) == 0 &&
-            other->profile.depth < part->profile.depth)
-            name = WS_RETRIEVAL_DEEP;
-    if (part->role && !ws_probe_profile(probe, name))
-        return name;
-    /* A name that gives answers must not come from a job that does something else. */
-    for (int copy = 1;; copy++) {
-        name = ws_arena_printf(arena, "%s (%s%s)", part->profile.section,
-                               part->op == WS_READ ? "reads" : "writes",
-                               copy > 1 ? ws_arena_printf(arena, ", %d", copy) : "");
-        if (!ws_probe_profile(probe, name))
-            return name;
     }
 }
 
@@ -218,13 +169,10 @@ static bool only_prepares(const struct ws_fio_job *job)
 static enum ws_status sort_entries(struct ws_arena *arena, const struct ws_fio_run *run,
                                    struct parts *parts, struct ws_error *err)
 {
-    WS_EACH (job, run->jobs) {
+    WS_EACH (job, run->jobs)
         for (int op = 0; op < WS_OPS; op++)
             if (job->sides[op].bytes > 0)
                 sort_entry(arena, parts, job, (enum ws_op)op);
-        if (parts->count > MOST_PROFILES)
-            return ws_fail(err, WS_EINPUT, "it has more than %d different jobs", MOST_PROFILES);
-    }
     if (parts->count == 0)
         return ws_fail(err, WS_EINPUT, "no job in it read or wrote anything");
     return WS_OK;
@@ -233,7 +181,8 @@ static enum ws_status sort_entries(struct ws_arena *arena, const struct ws_fio_r
 static void warn_of_gaps(struct ws_arena *arena, const struct ws_fio_run *run,
                          struct ws_report *report)
 {
-    WS_EACH (message, run->messages)
+    struct ws_strings messages = ws_fio_messages_in_brief(arena, &run->messages);
+    WS_EACH (message, messages)
         ws_strings_add(arena, &report->warnings, "In fio's output: %s", *message);
     size_t idle = 0;
     WS_EACH (job, run->jobs)
@@ -272,7 +221,6 @@ enum ws_status ws_foreign_read(struct ws_arena *arena, const struct ws_fio_run *
             continue;
         find_company(arena, &parts, part);
         struct ws_profile profile = part->profile;
-        profile.name = name_of(arena, &parts, part, probe);
         if (profile.hosts.count < run->hosts.count)
             ws_strings_add(arena, &profile.notes, "only %zu of the %zu hosts ran it",
                            profile.hosts.count, run->hosts.count);

@@ -5,7 +5,7 @@
 #include "model/probe.h"
 #include "probe/request.h"
 
-enum { WS_GPUS_IN_A_NODE = 8 };
+enum { WS_GPUS_IN_A_NODE = 8, WS_USUAL_THREADS = 16 };
 
 /* A default that is missed is only worth a look; a target that the user gave fails the test. */
 struct ws_target {
@@ -18,10 +18,17 @@ struct ws_goals {
     struct ws_target gpus; /* for each host */
     struct ws_target stall_s;
     struct ws_target p99_s;
+    struct ws_target threads; /* for each host: the load at which that p99 is wanted */
 
     const char *checkpoint; /* "70B", or a size */
     double checkpoint_bytes;
     double checkpoint_nodes; /* that would write it; NaN if unknown */
+
+    /* The options that the user gave for each question, to repeat in a command. Each option starts
+     * with a space. */
+    const char *training_options;
+    const char *checkpoint_options;
+    const char *retrieval_options;
 };
 
 /* The list ends with a row that has no name. */

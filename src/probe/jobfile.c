@@ -124,9 +124,10 @@ void ws_jobfile_emit(struct ws_buf *out, const struct ws_plan *plan)
 {
     ws_buf_printf(out,
                   "# The suite of whyslow probe, for fio 3.4 or newer. It writes %s.\n"
-                  "# In an empty directory on the storage to test:\n"
-                  "#   fio --output-format=json+ --output=result.json THIS-FILE\n"
-                  "#   rm whyslow.*\n"
+                  "# On the storage to test, in a new directory, so that it replaces no file:\n"
+                  "#   mkdir fio-run && cd fio-run &&\n"
+                  "#     fio --output-format=json+ --output=result.json /PATH/TO/THIS-FILE &&\n"
+                  "#     rm whyslow.*\n"
                   "#   whyslow probe --from result.json%s\n"
                   "# Sizes are in bytes, because fio takes 1GB for 2^30 and 1GiB for 10^9.\n",
                   ws_bytes(plan->bytes).text, plan->parts & WS_PART_LIKE ? " --like LOG" : "");

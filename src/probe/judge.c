@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "probe/sweep.h"
 
 const struct ws_profile *ws_judge_profile(const struct ws_judge *judge, const char *name)
 {
@@ -21,7 +22,8 @@ struct ws_probe_answer *ws_judge_answer(struct ws_judge *judge, const char *name
                                        .label = label,
                                        .text = ws_arena_vprintf(judge->arena, format, arguments),
                                        .value = value,
-                                       .target = NAN};
+                                       .target = NAN,
+                                       .unproven = ""};
     va_end(arguments);
     return answer;
 }
@@ -98,9 +100,7 @@ static void sum_up(struct ws_arena *arena, struct ws_report *report)
         .files = NAN,
     };
     WS_EACH (profile, probe->profiles) {
-        bool writes = ws_pattern_op(profile->pattern) == WS_WRITE ||
-                      strcmp(profile->name, WS_CHECKPOINT) == 0;
-        job->bytes[writes ? WS_WRITE : WS_READ] += profile->bytes;
+        job->bytes[ws_profile_op(profile)] += profile->bytes;
         job->nprocs = fmax(job->nprocs, profile->jobs);
     }
     if (*probe->file_system)
@@ -140,11 +140,52 @@ static void add_blind_spots(struct ws_judge *judge)
                        "serialising. Nor what other users will do to it later.");
 }
 
-static bool misses_a_target(const struct ws_report *report)
+static const char *targets_sentence(const struct ws_judge *judge)
 {
-    WS_EACH (finding, report->findings)
-        if (finding->severity == WS_HIGH && strcmp(finding->id, "untested-target") != 0)
+    WS_EACH (finding, judge->report->findings)
+        if (finding->severity == WS_HIGH && finding->blame != WS_BLAME_UNKNOWN)
+            return "Your targets are not met. ";
+    if (ws_report_find(judge->report, WS_UNPROVEN))
+        return "Your targets are not proven. ";
+    return ws_goals_are_given(judge->goals) && !ws_report_reaches(judge->report, WS_HIGH)
+               ? "The targets that you gave are met. "
+               : "";
+}
+
+/* It speaks of the section that moved the most data. */
+static const char *why_no_verdict(const struct ws_judge *judge)
+{
+    const struct ws_profile *largest = judge->probe->profiles.items;
+    WS_EACH (profile, judge->probe->profiles)
+        largest = profile->bytes > largest->bytes ? profile : largest;
+    if (!largest)
+        return "";
+    if (*largest->flaw)
+        return WS_JUDGE_SAY(judge, " The section %s gives no answer: %s.", largest->section,
+                            largest->flaw);
+    if (strcmp(largest->name, WS_RETRIEVAL) == 0)
+        return WS_JUDGE_SAY(judge,
+                            " The section %s has no p99 of whole requests; add lat_percentiles=1, "
+                            "and keep 99 in percentile_list.",
+                            largest->section);
+    return WS_JUDGE_SAY(judge,
+                        " The section %s made %s %s%ss at %s. Training takes reads over 64 KiB, "
+                        "retrieval smaller random reads, and checkpoints sequential writes from "
+                        "256 KiB.",
+                        largest->section, ws_bytes(largest->request_bytes).text,
+                        ws_pattern_is_random(largest->pattern) ? "random " : "",
+                        ws_pattern_name(ws_profile_op(largest), false),
+                        ws_rate(largest->rate).text);
+}
+
+static bool rests_on_mixed_work(const struct ws_judge *judge)
+{
+    static const char *const names[] = {WS_TRAINING, WS_CHECKPOINT, WS_RETRIEVAL};
+    for (size_t i = 0; i < WS_COUNT(names); i++) {
+        const struct ws_profile *profile = ws_judge_profile(judge, names[i]);
+        if (profile && ws_profile_is_mixed(judge->probe, profile))
             return true;
+    }
     return false;
 }
 
@@ -152,25 +193,25 @@ static const char *write_verdict(const struct ws_judge *judge)
 {
     const struct ws_finding *cached = ws_report_find(judge->report, "maybe-cached");
     const struct ws_finding *unsettled = ws_report_find(judge->report, "unsettled");
-    struct ws_buf verdict = {0};
     if (judge->clauses.count == 0 && judge->probe->like.patterns.count > 0)
-        ws_buf_puts(&verdict, "No verdict: nothing in this run measures the job's requests.");
-    else if (judge->clauses.count == 0)
-        ws_buf_puts(&verdict, "No verdict: nothing in this run measures what the storage can give "
-                              "to training, checkpoints or retrieval.");
-    else if (cached && cached->severity > WS_INFO)
+        return WS_JUDGE_SAY(judge, "%sNo verdict: nothing in this run measures the job's requests.",
+                            targets_sentence(judge));
+    if (judge->clauses.count == 0)
+        return WS_JUDGE_SAY(judge,
+                            "%sNo verdict: nothing in this run measures what the storage can give "
+                            "to training, checkpoints or retrieval.%s",
+                            targets_sentence(judge), why_no_verdict(judge));
+    struct ws_buf verdict = {0};
+    if (cached && cached->severity > WS_INFO)
         ws_buf_puts(&verdict, "Do not plan with these figures: they may be a cache's. ");
-    else if (misses_a_target(judge->report))
-        ws_buf_puts(&verdict, "Your targets are not met. ");
-    else if (ws_report_reaches(judge->report, WS_HIGH))
-        ws_buf_puts(&verdict, "Not all of your targets were tested. ");
-    else if (judge->tested_a_target)
-        ws_buf_puts(&verdict, "The targets that you gave are met. ");
+    ws_buf_puts(&verdict, targets_sentence(judge));
     WS_EACH (clause, judge->clauses)
         ws_buf_printf(&verdict, "%s%s", clause == judge->clauses.items ? "" : " ", *clause);
-    if (judge->clauses.count > 0 && unsettled && unsettled->severity > WS_INFO)
+    if (rests_on_mixed_work(judge))
+        ws_buf_puts(&verdict, " Reads and writes ran together, and either may get more by itself.");
+    if (unsettled && unsettled->severity > WS_INFO)
         ws_buf_puts(&verdict, " The rate had not settled.");
-    else if (judge->clauses.count > 0 && judge->probe->quick)
+    else if (judge->probe->quick)
         ws_buf_puts(&verdict, " This was a quick look; plan with a full run.");
     return ws_buf_finish(&verdict, judge->arena);
 }
@@ -190,6 +231,8 @@ void ws_probe_judge(struct ws_arena *arena, const struct ws_goals *goals, struct
         judge.probe->like = (struct ws_like){.log = "", .io_s = NAN};
     if (judge.probe->lockstep.trials.count == 0)
         judge.probe->lockstep.workload = goals->workload;
+    ws_sweep_choose(arena, goals, judge.probe);
+    ws_judge_mark_caches(&judge);
     ws_judge_training(&judge);
     ws_judge_checkpoint(&judge);
     ws_judge_retrieval(&judge);
@@ -197,6 +240,7 @@ void ws_probe_judge(struct ws_arena *arena, const struct ws_goals *goals, struct
     ws_judge_like(&judge);
     ws_judge_evenness(&judge);
     ws_judge_trust(&judge);
+    ws_judge_targets(&judge);
     ws_report_rank(report);
     sum_up(arena, report);
     add_blind_spots(&judge);

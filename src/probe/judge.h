@@ -10,13 +10,15 @@
 void ws_probe_judge(struct ws_arena *arena, const struct ws_goals *goals, struct ws_report *report);
 
 /* The rest is for the judge's own files. */
+#define WS_UNPROVEN "untested-target"
+
 struct ws_judge {
     struct ws_arena *arena;
     const struct ws_goals *goals;
     struct ws_report *report;
     struct ws_probe *probe;
     struct ws_strings clauses; /* of the verdict */
-    bool tested_a_target;      /* that the user gave */
+    const char *cache;         /* NULL, or why all the reads may be a cache's */
 };
 
 /* The profile, if it was run and can give an answer; else NULL. */
@@ -42,6 +44,9 @@ void ws_judge_suggest(const struct ws_judge *judge, struct ws_finding *finding,
 
 #define WS_JUDGE_SAY(judge, ...) ws_arena_printf((judge)->arena, __VA_ARGS__)
 
+/* judge_trust.c: sets `cache`, in the judge and in the profiles that it holds for. */
+void ws_judge_mark_caches(struct ws_judge *judge);
+
 /* Each adds the answers, clauses and findings of one subject. */
 void ws_judge_training(struct ws_judge *judge);
 void ws_judge_checkpoint(struct ws_judge *judge);
@@ -50,5 +55,6 @@ void ws_judge_metadata(struct ws_judge *judge);
 void ws_judge_like(struct ws_judge *judge);
 void ws_judge_evenness(struct ws_judge *judge);
 void ws_judge_trust(struct ws_judge *judge);
+void ws_judge_targets(struct ws_judge *judge);
 
 #endif

@@ -30,7 +30,9 @@ static void report_stall(struct ws_judge *judge, const struct ws_profile *profil
         hosts_may_do ? "Measure from as many hosts as will write, which may be enough. If not: "
                      : "");
     if (hosts_may_do)
-        ws_judge_suggest(judge, finding, "--profile checkpoint --hosts @HOSTFILE");
+        ws_judge_suggest(judge, finding,
+                         WS_JUDGE_SAY(judge, "--profile checkpoint%s --hosts @HOSTFILE",
+                                      goals->checkpoint_options));
     ws_finding_advise_async_save(judge->arena, finding);
     finding->cost_s = finding->cost_high_s = stall_s;
     finding->cost_low_s = best_s;
@@ -85,7 +87,7 @@ static void add_stall(struct ws_judge *judge, const struct ws_profile *profile)
         ws_judge_answer(judge, WS_ANSWER_STALL, "Save", stall_s, "%s%s.", stalls, best);
     answer->extrapolated = extrapolated;
     answer->target = goals->stall_s.value;
-    answer->missed = stall_s > answer->target;
+    answer->missed = stall_s > answer->target && !ws_profile_is_mixed(judge->probe, profile);
     if (answer->missed)
         report_stall(judge, profile, stall_s, best_s, extrapolated);
     ws_judge_answer(judge, "checkpoint-measured-s", "", profile->elapsed_s, "Measured: %s.",

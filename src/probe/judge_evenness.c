@@ -80,9 +80,13 @@ static void check_hosts(struct ws_judge *judge)
                      "synchronous job goes at the pace of its slowest host.";
     finding->fix = "Probe from that host alone. If it is still slow, check its link's speed and "
                    "its mount options.";
-    ws_judge_suggest(judge, finding,
-                     WS_JUDGE_SAY(judge, "--quick --hosts %s",
-                                  ws_text_shell_word(judge->arena, laggard.host->host)));
+    const char *host = laggard.host->host;
+    const char *port = strrchr(host, ':');
+    if (port != strchr(host, ':')) /* an IPv6 address */
+        host = WS_JUDGE_SAY(judge, "[%.*s]%s", (int)(port - host), host, port);
+    ws_judge_suggest(
+        judge, finding,
+        WS_JUDGE_SAY(judge, "--quick --hosts %s", ws_text_shell_word(judge->arena, host)));
     ws_judge_fact(judge, finding, "bandwidth", laggard.host->rate, WS_UNIT_RATE,
                   laggard.host->host);
     ws_judge_fact(judge, finding, "bandwidth", laggard.usual_rate, WS_UNIT_RATE, "other hosts");

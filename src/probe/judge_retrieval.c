@@ -2,9 +2,7 @@
 #include <math.h>
 
 #include "probe/judge.h"
-
-/* A p99 needs some requests above it. */
-#define LEAST_FOR_P99 300
+#include "probe/proof.h"
 
 /* A tail must grow by this factor before a checkpoint is blamed. */
 #define INTERFERES 1.5
@@ -27,7 +25,7 @@ static void report_slow(struct ws_judge *judge, const struct ws_profile *profile
     struct ws_finding *finding =
         ws_judge_finding(judge, "slow-retrieval", "Retrieval reads are too slow",
                          ws_judge_miss(target, p99_of(profile) / target.value),
-                         profile->latency.count < LEAST_FOR_P99 ? 0.6 : 0.9);
+                         profile->latency.count < WS_MIN_READS_FOR_P99 ? 0.6 : 0.9);
     finding->symptom = WS_JUDGE_SAY(
         judge, "One random read of %s in 100 takes %s or more, against a target of %s.",
         ws_bytes(profile->request_bytes).text, ws_seconds(p99_of(profile)).text,
@@ -39,7 +37,9 @@ static void report_slow(struct ws_judge *judge, const struct ws_profile *profile
     finding->fix =
         "Keep the index on local NVMe or in memory. To see whether fewer queries at once "
         "would do, try one thread:";
-    ws_judge_suggest(judge, finding, "--profile retrieval --threads 1");
+    ws_judge_suggest(
+        judge, finding,
+        WS_JUDGE_SAY(judge, "--profile retrieval%s --threads 1", judge->goals->retrieval_options));
     ws_judge_fact(judge, finding, "p99", p99_of(profile), WS_UNIT_SECONDS, profile->name);
     ws_judge_fact(judge, finding, "p50", p50_s, WS_UNIT_SECONDS, profile->name);
     ws_judge_fact(judge, finding, "iops", profile->iops, WS_UNIT_COUNT, profile->name);
@@ -72,7 +72,7 @@ static const char *load_words(const struct ws_judge *judge, const struct ws_prof
         words =
             WS_JUDGE_SAY(judge, "%s from %s at depth %s", words,
                          ws_plural(profile->jobs, "thread").text, ws_count(profile->depth).text);
-    return profile->latency.count < LEAST_FOR_P99
+    return profile->latency.count < WS_MIN_READS_FOR_P99
                ? WS_JUDGE_SAY(judge, "%s; only %s, so the tail is rough", words,
                               ws_plural(profile->latency.count, "read").text)
                : words;
@@ -89,7 +89,7 @@ void ws_judge_retrieval(struct ws_judge *judge)
         judge, WS_ANSWER_P99, "Lookup", p99_of(alone), "Retrieval p99 is %s, with %s.",
         ws_seconds(p99_of(alone)).text, load_words(judge, alone));
     answer->target = target_s;
-    answer->missed = p99_of(alone) > target_s;
+    answer->missed = p99_of(alone) > target_s && !ws_profile_is_mixed(judge->probe, alone);
     if (answer->missed)
         report_slow(judge, alone);
     const char *during = "";

@@ -9,6 +9,7 @@
 
 struct feeding {
     double gpus;
+    double max_gpus;    /* more are known not to be fed */
     double rate;        /* that the storage gave when it was the limit */
     const char *source; /* of the rate */
     bool at_least;
@@ -21,18 +22,13 @@ static const char *some(const struct ws_judge *judge, double gpus, const char *a
     return WS_JUDGE_SAY(judge, "%s %s%s", ws_count(gpus).text, accelerator, gpus == 1 ? "" : "s");
 }
 
-static bool is_same_work(const struct ws_workload *a, const struct ws_workload *b)
-{
-    return a->sample_bytes == b->sample_bytes && a->batch == b->batch &&
-           fabs(a->step_s / b->step_s - 1) < 1e-6 && a->readers == b->readers &&
-           a->prefetch == b->prefetch && a->file_per_sample == b->file_per_sample;
-}
-
 static struct feeding by_bandwidth(const struct ws_judge *judge, const struct ws_profile *training)
 {
     const struct ws_workload *workload = &judge->goals->workload;
+    double gpus = ws_workload_fed_by(workload, training->sustained_rate);
     return (struct feeding){
-        .gpus = ws_workload_fed_by(workload, training->sustained_rate),
+        .gpus = gpus,
+        .max_gpus = ws_profile_is_mixed(judge->probe, training) ? INFINITY : gpus,
         .rate = training->sustained_rate,
         .source = WS_TRAINING,
         .estimated = true,
@@ -76,6 +72,7 @@ static struct feeding by_lockstep(const struct ws_judge *judge, const struct ws_
     const struct ws_trial *starved = bracket.starved;
     struct feeding feeding = {
         .gpus = bracket.fed ? bracket.fed->gpus : 0,
+        .max_gpus = starved ? starved->gpus - 1 : INFINITY,
         .rate = starved ? rate_of(judge, nearest(judge, starved, wanted)) : NAN,
         .source = "lockstep",
         .at_least = !starved,
@@ -87,6 +84,7 @@ static struct feeding by_lockstep(const struct ws_judge *judge, const struct ws_
     };
     if (!bracket.fed && starved && starved->gpus > 1) {
         feeding.gpus = ws_workload_fed_by(workload, rate_of(judge, starved));
+        feeding.max_gpus = feeding.gpus;
         feeding.estimated = true;
     }
     /* The trials are short, and may have had a burst that the long run of reads outlasted. */
@@ -121,12 +119,14 @@ static void report_hunger(struct ws_judge *judge, const struct feeding *feeding,
             ? "Give each GPU more readers and a deeper prefetch, and try that first here."
             : "Copy the dataset to local NVMe before training, keep it in a smaller form, "
               "or get more bandwidth. See whether the limit is each host's or shared:";
-    ws_judge_suggest(judge, finding,
-                     has_bandwidth
-                         ? WS_JUDGE_SAY(judge, "--profile lockstep --readers %.0f --prefetch 4",
-                                        fmin(4 * workload->readers, 256))
-                     : judge->probe->hosts > 1 ? "--profile training"
-                                               : "--profile training --hosts HOST1,HOST2");
+    const char *options =
+        has_bandwidth
+            ? WS_JUDGE_SAY(judge, "--profile lockstep%s --readers %.0f --prefetch %.0f",
+                           judge->goals->training_options, fmin(4 * workload->readers, 256),
+                           fmin(2 * workload->prefetch, 1024))
+            : WS_JUDGE_SAY(judge, "--profile training%s%s", judge->goals->training_options,
+                           judge->probe->hosts > 1 ? "" : " --hosts HOST1,HOST2");
+    ws_judge_suggest(judge, finding, options);
     finding->cost_s = HOUR_S * (1 - use);
     finding->cost_low_s = HOUR_S * (1 - fmin(1.1 * use, 1));
     finding->cost_high_s = HOUR_S * (1 - 0.9 * use);
@@ -143,7 +143,7 @@ static void add_other_workloads(struct ws_judge *judge, const struct ws_profile 
     struct ws_buf list = {0};
     for (const struct ws_workload *row = ws_workloads; row->name; row++)
         if ((row == ws_workloads || strcmp(row->name, row[-1].name) != 0) &&
-            !is_same_work(row, &judge->goals->workload))
+            !ws_workload_is_same(row, &judge->goals->workload))
             ws_buf_printf(
                 &list, "%s%s on %s", list.length ? ", " : "",
                 some(judge, ws_workload_fed_by(row, training->sustained_rate), row->accelerator),
@@ -172,7 +172,7 @@ void ws_judge_training(struct ws_judge *judge)
     const struct ws_workload *workload = &judge->goals->workload;
     const struct ws_lockstep *lockstep = &judge->probe->lockstep;
     const struct ws_profile *training = ws_judge_profile(judge, WS_TRAINING);
-    bool stepped = lockstep->trials.count > 0 && is_same_work(&lockstep->workload, workload);
+    bool stepped = lockstep->trials.count > 0 && ws_workload_is_same(&lockstep->workload, workload);
     if (!stepped && !training)
         return;
     struct ws_target target = judge->goals->gpus;
@@ -186,15 +186,17 @@ void ws_judge_training(struct ws_judge *judge)
                         : feeding.at_least  ? "at least "
                         : feeding.estimated ? "at most "
                                             : "";
+    bool cached = judge->cache || (feeding.estimated && training && *training->cache);
     const char *fed =
         WS_JUDGE_SAY(judge, "%s%s on %s", bound, some(judge, feeding.gpus, workload->accelerator),
                      workload->name);
-    *WS_PUSH(judge->arena, &judge->clauses) = WS_JUDGE_SAY(judge, "This storage feeds %s.", fed);
+    *WS_PUSH(judge->arena, &judge->clauses) = WS_JUDGE_SAY(
+        judge, "%s %s.", cached ? "The measured reads would feed" : "This storage feeds", fed);
     struct ws_probe_answer *answer = ws_judge_answer(judge, WS_ANSWER_GPUS, "Train", feeding.gpus,
                                                      "Feeds %s. %s", fed, feeding.basis);
     answer->extrapolated = feeding.estimated;
-    answer->missed = feeding.gpus < target.value && !feeding.at_least;
-    answer->target = feeding.gpus < target.value && feeding.at_least ? NAN : target.value;
+    answer->missed = feeding.max_gpus < target.value;
+    answer->target = target.value;
     if (answer->missed)
         report_hunger(judge, &feeding, target, workload->name);
     if (training) {

@@ -1,10 +1,10 @@
-/* Whether the figures are safe to plan with: caches, rates that were still moving, and targets
- * that nothing tested. */
+/* Whether the figures are safe to plan with: caches, and rates that were still moving. */
 #include <math.h>
 #include <string.h>
 
 #include "probe/judge.h"
 #include "probe/storage.h"
+#include "probe/sweep.h"
 
 /* No device or network answers a random read this quickly. */
 #define MEMORY_LATENCY_S 4e-6
@@ -25,21 +25,27 @@ static const char *why_reads_were_cached(const struct ws_judge *judge)
     return NULL;
 }
 
-static const char *mark_caches(const struct ws_judge *judge, struct ws_strings *names)
+void ws_judge_mark_caches(struct ws_judge *judge)
 {
-    const char *general = why_reads_were_cached(judge);
-    const char *first = judge->probe->profiles.count == 0 ? general : NULL;
+    judge->cache = why_reads_were_cached(judge);
     WS_EACH (profile, judge->probe->profiles) {
-        if (ws_profile_is_cached_pass(profile))
-            continue;
-        bool flushed = strcmp(profile->name, WS_CHECKPOINT) == 0 &&
+        bool flushed = ws_profile_op(profile) == WS_WRITE && !ws_profile_is_like(profile) &&
                        !ws_storage_is_memory(judge->probe->file_system);
-        if (general && !flushed && !*profile->cache)
-            profile->cache = general;
-        if (*profile->cache) {
-            first = first ? first : profile->cache;
-            *WS_PUSH(judge->arena, names) = profile->name;
-        }
+        if (judge->cache && !flushed && !*profile->cache && !ws_profile_is_cached_pass(profile))
+            profile->cache = judge->cache;
+    }
+}
+
+/* A section of a sweep that gives no answer casts no doubt on those that do. */
+static const char *list_cached(const struct ws_judge *judge, struct ws_strings *names)
+{
+    const char *first = judge->probe->profiles.count == 0 ? judge->cache : NULL;
+    WS_EACH (profile, judge->probe->profiles) {
+        if (!*profile->cache || ws_profile_is_cached_pass(profile) ||
+            (ws_profile_is_spare(profile) && judge->clauses.count > 0))
+            continue;
+        first = first ? first : profile->cache;
+        *WS_PUSH(judge->arena, names) = profile->name;
     }
     return first;
 }
@@ -49,7 +55,7 @@ static void check_caches(struct ws_judge *judge)
     const struct ws_probe *probe = judge->probe;
     double memory = probe->hosts * probe->memory_bytes;
     struct ws_strings names = {0};
-    const char *why = mark_caches(judge, &names);
+    const char *why = list_cached(judge, &names);
     bool small = probe->dataset_bytes > 0 && probe->dataset_bytes < WS_MEMORY_FACTOR * memory;
     bool unknown = isnan(probe->dataset_bytes) && probe->answers.count > 0;
     if (!why && !small && !unknown)
@@ -142,51 +148,8 @@ static void check_steadiness(struct ws_judge *judge)
                   profile->name);
 }
 
-/* An acceptance test must not pass because it did not look. */
-static void check_targets(struct ws_judge *judge)
-{
-    const struct ws_goals *goals = judge->goals;
-    /* --gpus also sets how many ranks write, so a probe without training may well have it. */
-    bool trained = !*judge->probe->directory || ws_probe_answer(judge->probe, WS_ANSWER_GPUS);
-    const struct {
-        const char *answer, *id, *option;
-        bool given;
-    } targets[] = {
-        {WS_ANSWER_GPUS, "underfed-gpus", "--gpus", goals->gpus.given && trained},
-        {WS_ANSWER_STALL, "slow-checkpoint", "--max-stall", goals->stall_s.given},
-        {WS_ANSWER_P99, "slow-retrieval", "--max-p99", goals->p99_s.given},
-        {WS_ANSWER_P99_MIXED, "checkpoint-interference", "", false},
-        {WS_ANSWER_UNTAR, "slow-metadata", "", false},
-    };
-    const char *untested = NULL;
-    for (size_t i = 0; i < WS_COUNT(targets); i++) {
-        const struct ws_probe_answer *answer = ws_probe_answer(judge->probe, targets[i].answer);
-        if (answer && !isnan(answer->target)) {
-            judge->tested_a_target |= targets[i].given;
-            continue;
-        }
-        *WS_PUSH(judge->arena, &judge->report->unchecked) = targets[i].id;
-        if (targets[i].given)
-            untested = untested ? WS_JUDGE_SAY(judge, "%s or %s", untested, targets[i].option)
-                                : targets[i].option;
-    }
-    if (!untested)
-        return;
-    struct ws_finding *finding =
-        ws_judge_finding(judge, "untested-target", "A target was not tested", WS_HIGH, 1);
-    finding->blame = WS_BLAME_UNKNOWN;
-    finding->symptom =
-        WS_JUDGE_SAY(judge, "Nothing in this run shows whether %s is met.", untested);
-    finding->cause = "The profile that tests it was not run, did not go that far, or has a flaw.";
-    finding->fix = "Run the whole suite.";
-    ws_judge_suggest(judge, finding, "");
-    ws_judge_fact(judge, finding, "profiles", (double)judge->probe->profiles.count, WS_UNIT_COUNT,
-                  "probe");
-}
-
 void ws_judge_trust(struct ws_judge *judge)
 {
     check_caches(judge);
     check_steadiness(judge);
-    check_targets(judge);
 }

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "probe/measure.h"
+#include "probe/proof.h"
 #include "probe/session.h"
 
 /* The wall clock may exceed fio's by this much, and by this share, for no fault of the storage. */
@@ -127,6 +128,17 @@ static void measure_fixed(const struct ws_session *session, struct ws_arena *scr
     add_closing(session, profile);
 }
 
+/* The jobs can share only the files whose names fit into fio's one line. */
+static void note_unlisted_files(struct ws_session *session, const struct ws_files *files,
+                                struct ws_profile *profile)
+{
+    ws_strings_add(session->arena, &profile->notes, "it read %d of the %s, as fio lists no more",
+                   WS_MOST_LISTED, ws_plural(files->count, "file").text);
+    if (ws_doubt_dataset(session->arena, session->report.probe,
+                         session->plan.hosts * WS_MOST_LISTED * files->bytes))
+        profile->evidence = WS_NO_EVIDENCE;
+}
+
 static void measure(struct ws_session *session, struct ws_arena *scratch,
                     const struct ws_section *section, const struct ws_fio_run *run,
                     struct ws_profile *profile)
@@ -148,6 +160,8 @@ static void measure(struct ws_session *session, struct ws_arena *scratch,
         ws_series_end(profile, true);
     }
     profile->request_bytes = section->request_bytes;
+    if (section->reach == WS_REACH_ALL && section->files.count > WS_MOST_LISTED)
+        note_unlisted_files(session, &section->files, profile);
     if (section->flush)
         ws_strings_add(session->arena, &profile->notes, "%s followed every %s", section->flush,
                        section->flush_every > 1 ? ws_plural(section->flush_every, "write").text

@@ -17,7 +17,7 @@
 #define QUICK_LIMIT_S 38.0
 #define METADATA_BYTES_A_FILE (64 * WS_KIB)
 
-enum { USUAL_THREADS = 16, USUAL_DEPTH = 32, JOBS_FOR_DEPTH = 4 };
+enum { USUAL_DEPTH = 32, JOBS_FOR_DEPTH = 4 };
 
 struct lengths {
     double training_s, retrieval_s, deep_s, cached_s, mixed_s, trial_s, trials, metadata_s, files;
@@ -234,7 +234,7 @@ static struct ws_section retrieval(const struct planner *planner, const char *na
         .engine = "psync",
         .direct = planner->abilities->direct,
         .request_bytes = request->retrieval_bytes > 0 ? request->retrieval_bytes : 4 * WS_KIB,
-        .jobs = request->threads > 0 ? request->threads : USUAL_THREADS,
+        .jobs = request->threads > 0 ? request->threads : WS_USUAL_THREADS,
         .depth = 1,
         .runtime_s = runtime_s,
         .files = planner->plan.dataset,

@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "probe/jobfile.h"
+#include "probe/proof.h"
 
 #define SLOW_START_S 1.0
 
@@ -214,6 +215,19 @@ static void describe_setup(struct ws_session *session)
     *WS_PUSH(arena, &session->report.inputs) = session->request->directory;
 }
 
+/* The user should learn this before the run, and not a quarter of an hour later. */
+static void warn_of_small_dataset(const struct ws_session *session)
+{
+    const struct ws_probe *probe = session->report.probe;
+    if ((session->goals->gpus.given || session->goals->p99_s.given) && probe->dataset_bytes > 0 &&
+        !ws_storage_is_memory(probe->file_system) &&
+        ws_doubt_dataset(session->arena, probe, probe->dataset_bytes))
+        ws_session_tell(session,
+                        "a cache can hold this dataset, so the run can miss a target for reads "
+                        "but cannot prove one; that needs --size %.0fGiB",
+                        ceil(1.01 * ws_proof_dataset_bytes(probe) / WS_GIB));
+}
+
 /* Every retrieval job opens every file, and fio's jobs share one table of descriptors. */
 static void allow_many_files(void)
 {
@@ -265,6 +279,7 @@ enum ws_status ws_session_open(struct ws_session *session, struct ws_error *err)
                                  (double)ws_driver_places(driver));
     driver->seed = session->plan.seed;
     describe_setup(session);
+    warn_of_small_dataset(session);
     return ws_session_check_room(session, err);
 }
 

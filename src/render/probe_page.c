@@ -16,6 +16,8 @@ const char *ws_probe_origin(struct ws_page *page, const struct ws_report *report
     ws_buf_puts(&text, *probe->directory      ? probe->directory
                        : report->inputs.count ? report->inputs.items[0]
                                               : "fio's output");
+    if (!*probe->directory && report->inputs.count > 1)
+        ws_buf_printf(&text, " and %zu more", report->inputs.count - 1);
     if (*probe->file_system)
         ws_buf_printf(&text, " (%s)", probe->file_system);
     if (probe->hosts > 1)
@@ -38,8 +40,9 @@ static void write_answers(struct ws_page *page, const struct ws_report *report)
 {
     ws_page_field(page, "Probe", "%s", ws_probe_origin(page, report));
     WS_EACH (answer, report->probe->answers)
-        ws_page_field(page, answer->label, "%s%s", answer->text,
-                      answer->extrapolated ? " [extrapolated]" : "");
+        ws_page_field(page, answer->label, "%s%s%s", answer->text,
+                      answer->extrapolated ? " [extrapolated]" : "",
+                      *answer->unproven ? " [not proven]" : "");
     ws_page_warnings(page, &report->warnings);
 }
 
@@ -66,6 +69,8 @@ static void write_profiles(struct ws_page *page, const struct ws_probe *probe)
     ws_page_heading(page, WS_TONE_PLAIN, "Measured, in this order");
     ws_page_table(page, &table);
     WS_EACH (profile, probe->profiles) {
+        if (*profile->section && !ws_starts_with(profile->name, profile->section))
+            ws_page_item(page, "%s is the section %s.", profile->name, profile->section);
         if (*profile->flaw)
             ws_page_item(page, "%s gives no answer: %s.", profile->name, profile->flaw);
         if (*profile->cache && !*probe->directory)

@@ -119,12 +119,32 @@ static void read_job(struct ws_node node, struct ws_fio_job *job)
     job->options = read_options(arena, options);
 }
 
-static double read_device_bytes(struct ws_node disks)
+/* A logical volume or an array is listed beside the disks under it, which count the same I/O. */
+static double sum_over_disks(struct ws_node disks, const char *key, const char *added_key)
 {
-    double sectors = NAN;
-    for (size_t i = 0; i < ws_node_length(disks); i++)
-        sectors = fmax(sectors, number(ws_node_item(disks, i), "read_sectors"));
-    return 512 * sectors;
+    double physical = 0;
+    double logical = 0;
+    bool counted = false;
+    for (size_t i = 0; i < ws_node_length(disks); i++) {
+        struct ws_node disk = ws_node_item(disks, i);
+        double count = number(disk, key) + (added_key ? fmax(number(disk, added_key), 0) : 0);
+        counted |= count >= 0;
+        if (ws_node_get(disk, "aggr_read_ios").value)
+            logical = fmax(logical, count);
+        else
+            physical += fmax(count, 0);
+    }
+    return counted ? fmax(physical, logical) : NAN;
+}
+
+static void read_devices(struct ws_node disks, struct ws_fio_run *run)
+{
+    run->device[WS_READ] =
+        (struct ws_fio_device){sum_over_disks(disks, "read_ios", "read_merges"),
+                               512 * sum_over_disks(disks, "read_sectors", NULL)};
+    run->device[WS_WRITE] =
+        (struct ws_fio_device){sum_over_disks(disks, "write_ios", "write_merges"),
+                               512 * sum_over_disks(disks, "write_sectors", NULL)};
 }
 
 /* A section with several jobs and a single entry was reported as a group. */
@@ -144,14 +164,14 @@ static void read_run(struct ws_node root, struct ws_fio_run *run)
     struct ws_arena *arena = root.walk->arena;
     const char *version = ws_node_text(ws_node_get(root, "fio version"), NULL);
     struct ws_error old;
-    if (!version || ws_fio_check_version(version, &old) != WS_OK) {
+    if (!version || ws_fio_check_version(version, WS_FIO_TO_READ, &old) != WS_OK) {
         ws_node_refuse(root, "%s",
                        version ? old.message : "it is JSON, but has no \"fio version\"");
         return;
     }
     run->version = version + strlen("fio-");
     run->finished_s = number(root, "timestamp");
-    run->device_read_bytes = read_device_bytes(ws_node_get(root, "disk_util"));
+    read_devices(ws_node_get(root, "disk_util"), run);
     json_t *global = ws_node_get(root, "global options").value;
     struct ws_fio_options shared =
         read_options(arena, json_is_array(global) ? json_array_get(global, 0) : global);
@@ -193,47 +213,83 @@ static int lines_before(const char *text, const char *at)
     return lines;
 }
 
-static enum ws_status last_document(struct ws_arena *arena, const char *text, json_t **out,
-                                    struct ws_strings *messages, struct ws_error *err)
+static double real_at(json_t *object, const char *key)
 {
-    static const char several[] = "several results follow one another, and the last is taken";
-    const char *end = text + strlen(text);
-    const char *rest = text;
-    json_t *last = NULL;
-    for (const char *start; (start = next_document(rest));) {
-        ws_fio_add_messages(arena, rest, (size_t)(start - rest), messages);
-        if (last && !ws_strings_hold(messages, several))
-            *WS_PUSH(arena, messages) = several;
-        json_decref(last);
-        json_error_t error;
-        last = json_loadb(start, (size_t)(end - start), JSON_DISABLE_EOF_CHECK, &error);
-        if (!last)
-            return ws_fail(err, WS_EINPUT, "line %d: not valid JSON: %s%s",
-                           lines_before(text, start) + error.line, error.text,
-                           start + error.position >= end && end[-1] != '}'
-                               ? "; it seems to be cut off"
-                               : ws_document_advice(&error));
-        rest = start + error.position;
-    }
-    /* With --output-format=json,normal the whole of the usual report follows. */
-    if (!last || !strstr(rest, "Run status group"))
-        ws_fio_add_messages(arena, rest, (size_t)(end - rest), messages);
-    if (!last)
-        return ws_fail(err, WS_EINPUT, "it holds no JSON; run fio with --output-format=json+");
-    *out = last;
+    json_t *value = json_object_get(object, key);
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+static bool is_same_member(json_t *a, json_t *b, const char *key)
+{
+    json_t *left = json_object_get(a, key);
+    json_t *right = json_object_get(b, key);
+    return left == right || json_equal(left, right);
+}
+
+/* --status-interval prints the totals so far: the same jobs, in a run that began at the same time.
+ * Both of the times that give that start are in whole seconds. */
+static bool is_interim(json_t *document, json_t *next)
+{
+    json_t *job = json_array_get(json_object_get(document, "jobs"), 0);
+    json_t *next_job = json_array_get(json_object_get(next, "jobs"), 0);
+    double later_s = real_at(next, "timestamp") - real_at(document, "timestamp");
+    double longer_s = real_at(next_job, "elapsed") - real_at(job, "elapsed");
+    return fabs(later_s - longer_s) <= 1 && is_same_member(document, next, "global options") &&
+           is_same_member(job, next_job, "jobname") && is_same_member(job, next_job, "job options");
+}
+
+static enum ws_status add_run(struct ws_arena *arena, json_t *document, struct ws_fio_runs *runs,
+                              struct ws_error *err)
+{
+    struct ws_fio_run *run = WS_PUSH(arena, runs);
+    *run = (struct ws_fio_run){.version = "", .elapsed_s = NAN};
+    struct ws_json_walk walk = {.arena = arena, .err = err};
+    read_run(ws_json_walk_start(&walk, document), run);
+    return ws_json_walk_finish(&walk);
+}
+
+static enum ws_status load_document(const char *text, const char *start, const char *end,
+                                    json_t **out, const char **rest, struct ws_error *err)
+{
+    json_error_t error;
+    *out = json_loadb(start, (size_t)(end - start), JSON_DISABLE_EOF_CHECK, &error);
+    if (!*out)
+        return ws_fail(err, WS_EINPUT, "line %d: not valid JSON: %s%s",
+                       lines_before(text, start) + error.line, error.text,
+                       start + error.position >= end && end[-1] != '}'
+                           ? "; it seems to be cut off"
+                           : ws_document_advice(&error));
+    *rest = start + error.position;
     return WS_OK;
 }
 
-enum ws_status ws_fio_parse(struct ws_arena *arena, const char *text, struct ws_fio_run *out,
+enum ws_status ws_fio_parse(struct ws_arena *arena, const char *text, struct ws_fio_runs *out,
                             struct ws_error *err)
 {
-    *out = (struct ws_fio_run){.version = "", .elapsed_s = NAN};
-    json_t *document;
-    if (last_document(arena, text, &document, &out->messages, err) != WS_OK)
-        return err->status;
-    ws_json_mask_secrets(document);
-    struct ws_json_walk walk = {.arena = arena, .err = err};
-    read_run(ws_json_walk_start(&walk, document), out);
-    json_decref(document);
-    return ws_json_walk_finish(&walk);
+    const char *end = text + strlen(text);
+    const char *rest = text;
+    struct ws_fio_runs runs = {0};
+    struct ws_strings messages = {0};
+    json_t *last = NULL;
+    enum ws_status status = WS_OK;
+    for (const char *start; status == WS_OK && (start = next_document(rest));) {
+        ws_fio_add_messages(arena, rest, (size_t)(start - rest), &messages);
+        json_t *next;
+        status = load_document(text, start, end, &next, &rest, err);
+        if (status == WS_OK && last && !is_interim(last, next))
+            status = add_run(arena, last, &runs, err);
+        json_decref(last);
+        last = next;
+    }
+    if (status == WS_OK)
+        status =
+            last ? add_run(arena, last, &runs, err)
+                 : ws_fail(err, WS_EINPUT, "it holds no JSON; run fio with --output-format=json+");
+    json_decref(last);
+    if (status != WS_OK)
+        return status;
+    ws_fio_add_messages(arena, rest, (size_t)(end - rest), &messages);
+    runs.items[runs.count - 1].messages = messages;
+    *out = runs;
+    return WS_OK;
 }

@@ -1,0 +1,31 @@
+/* What a measurement must be like to prove that a target is met. docs/probe.md gives the rules.
+ * Each `ws_doubt_` function gives the reason why it proves nothing, or NULL. */
+#ifndef WS_PROBE_PROOF_H
+#define WS_PROBE_PROOF_H
+
+#include "base/units.h"
+#include "probe/goals.h"
+
+/* The write cache of a drive or a controller, or a burst allowance, can carry a shorter run. */
+#define WS_MIN_PROOF_S 10.0
+
+/* A p99 needs some requests above it. */
+#define WS_MIN_READS_FOR_P99 300
+
+/* For each host, where the hosts' memory is not known. */
+#define WS_BEYOND_CACHES_BYTES (256 * WS_GIB)
+
+/* The dataset that each host needs so that direct reads reach a device. 0 on a local disk. */
+double ws_proof_dataset_bytes(const struct ws_probe *probe);
+
+/* Of reads that whyslow made from so many bytes of its own files, on all hosts together. */
+const char *ws_doubt_dataset(struct ws_arena *arena, const struct ws_probe *probe, double bytes);
+
+const char *ws_doubt_trial(struct ws_arena *arena, const struct ws_probe *probe,
+                           const struct ws_trial *trial);
+const char *ws_doubt_checkpoint(struct ws_arena *arena, const struct ws_goals *goals,
+                                const struct ws_probe *probe, const struct ws_profile *profile);
+const char *ws_doubt_retrieval(struct ws_arena *arena, const struct ws_goals *goals,
+                               const struct ws_probe *probe, const struct ws_profile *profile);
+
+#endif

@@ -1,0 +1,29 @@
+/* Which of many measurements answers each question, whatever their order. */
+#ifndef WS_PROBE_SWEEP_H
+#define WS_PROBE_SWEEP_H
+
+#include "model/report.h"
+#include "probe/goals.h"
+
+/* The name of the profile that a section can stand for, or NULL. `pattern` may be "". */
+const char *ws_role_of(const char *section, enum ws_op op, const char *pattern,
+                       double request_bytes);
+
+/* The name of a profile that gives no answer: "seq-1m (reads)", or for the second "seq-1m (reads,
+ * 2)". */
+const char *ws_section_title(struct ws_arena *arena, const char *section, enum ws_op op,
+                             size_t copy);
+
+/* Whether it has such a name. */
+bool ws_profile_is_spare(const struct ws_profile *profile);
+
+/* Gives each role's name to the one profile that suits it best, and titles to the others. */
+void ws_sweep_choose(struct ws_arena *arena, const struct ws_goals *goals, struct ws_probe *probe);
+
+/* combine.c: makes one probe, still to be judged, of one or more. Of lock-step trials it keeps
+ * those of `workload`, which may be NULL. Refuses probes of different directories. */
+enum ws_status ws_probes_combine(struct ws_arena *arena, const struct ws_reports *parts,
+                                 const struct ws_workload *workload, struct ws_report *out,
+                                 struct ws_error *err);
+
+#endif

@@ -1,0 +1,227 @@
+"""An acceptance test passes only on proof, and a sweep is judged alike in any order."""
+
+import itertools
+import json
+import shlex
+
+import pytest
+
+from conftest import FIO, PROBE
+from jobs import MIB
+from probing import answers, each_fio, failure, findings, probe, profiles, run_fio
+
+GIB = 1024 * MIB
+IDLE = {"io_bytes": 0, "total_ios": 0, "runtime": 0}
+DISK = [{"name": "sda", "read_ios": 10**9, "write_ios": 10**9}]
+
+
+def side(size, mib_per_s, seconds, p99_ms):
+    requests = int(mib_per_s * MIB * seconds / size)
+    percentile = {"50.000000": 200_000, "99.000000": int(p99_ms * 1e6)}
+    latency = {"N": requests, "mean": 300_000, "max": 10**8, "percentile": percentile}
+    moved = {"io_bytes": requests * size, "total_ios": requests}
+    return moved | {"runtime": int(1e3 * seconds), "lat_ns": latency}
+
+
+def section(name, rw, bs, mib_per_s, seconds=30, p99_ms=1, **options):
+    figures = side(bs, mib_per_s, seconds, p99_ms)
+    options = {"rw": rw, "bs": bs, "direct": 1, "ioengine": "libaio", "time_based": 1} | options
+    return {
+        "jobname": name,
+        "error": 0,
+        "elapsed": 1000,
+        "job options": {key: str(value) for key, value in options.items()},
+        "read": IDLE if "write" in rw else figures,
+        "write": IDLE if "read" in rw else figures,
+    }
+
+
+def output(*sections, disks=DISK, version="3.33"):
+    jobs = [each | {"groupid": group} for group, each in enumerate(sections)]
+    result = {"fio version": f"fio-{version}", "timestamp": 1_790_000_000, "jobs": jobs}
+    return result | ({"disk_util": disks} if disks else {})
+
+
+def example(**setup):
+    saved = json.loads(PROBE.read_text())
+    saved["setup"] |= setup
+    return saved
+
+
+@pytest.fixture
+def judge(tmp_path):
+    def report(documents, *options, status=0):
+        files = []
+        for number, each in enumerate(documents if isinstance(documents, list) else [documents]):
+            path = tmp_path / f"{number}.json"
+            path.write_text(each if isinstance(each, str) else json.dumps(each))
+            files += ["--from", path]
+        return probe(*files, *options, "--fail-on=high", status=status)
+
+    return report
+
+
+LOOKUPS = section("lookups", "randread", 4096, 50)
+STREAM = section("stream", "read", MIB, 2000)
+HUGE = {"filename": "f", "size": "300g"}
+FILL = section("lay", "write", MIB, 1024, seconds=300, **HUGE)
+
+
+@pytest.mark.parametrize(
+    ("document", "options", "reason"),
+    [
+        (output(STREAM), "--gpus=8", "only an upper bound"),
+        (output(LOOKUPS), "--gpus=1", "nothing in this run measures training"),
+        (output(STREAM), "--max-stall=1h", "nothing in this run measures large"),
+        (output(STREAM), "--max-p99=1s", "nothing in this run measures the p99"),
+        (output(section("w", "write", MIB, 9000, 0.2)), "--max-stall=1h", "lasted only 0.2 s"),
+        (
+            output(section("w", "write", MIB, 9000, size="1g"), disks=None),
+            "--max-stall=1h",
+            "no device is known",
+        ),
+        (output(section("r", "randread", 4096, 50, 2)), "--max-p99=1s", "lasted only 2 s"),
+        (output(section("r", "randread", 4096, 0.01)), "--max-p99=1s", "too few"),
+        (output(LOOKUPS), "--max-p99=1s --threads=16", "1 read in flight"),
+        (output(LOOKUPS, disks=None), "--max-p99=1s", "no device is known"),
+        (output(LOOKUPS, disks=[{"read_ios": 250_000}]), "--max-p99=1s", "no device is known"),
+        (output(LOOKUPS, disks=[{"read_ios": 19}]), "--max-p99=1s", "never have been written"),
+        (
+            output(section("r", "randread", 4096, 50, **HUGE), disks=None),
+            "--max-p99=1s",
+            "did not first write",
+        ),
+        (output(section("rw", "randrw", 4096, 50, p99_ms=9)), "--max-p99=5ms", "ran together"),
+        (example(), "--max-stall=1h", "lasted only 3.9 s"),
+        (example(), "--gpus=1 --workload=cosmoflow", "only an upper bound"),
+        (example(file_system="lustre"), "--gpus=4", "five times the clients' memory"),
+        (example(file_system="nfs4"), "--max-p99=1s", "five times the clients' memory"),
+        (example(file_system="tmpfs"), "--gpus=4", "keeps its files in memory"),
+        (example(directory="", file_system=""), "--max-p99=1s", "no device is known"),
+    ],
+)
+def test_what_proves_nothing_fails_with_the_reason_and_a_command(judge, document, options, reason):
+    report = judge(document, *options.split(), status=1)
+    finding = findings(report)["untested-target"]
+    assert "Your targets are not proven." in report["verdict"] and reason in finding["symptom"]
+    (command,) = finding["commands"]
+    assert all(option.partition("=")[0] in command for option in options.split())
+
+
+@pytest.mark.parametrize(
+    ("document", "options"),
+    [
+        (output(LOOKUPS), "--max-p99=2ms"),
+        (output(LOOKUPS, disks=[{"read_ios": 1000, "read_merges": 383_000}]), "--max-p99=2ms"),
+        (output(LOOKUPS, disks=[{"read_ios": 192_000}] * 2), "--max-p99=2ms"),
+        (output(section("rw", "randrw", 4096, 50)), "--max-p99=2ms"),
+        (output(FILL, section("r", "randread", 4096, 50, **HUGE), disks=None), "--max-p99=2ms"),
+        (output(FILL, disks=None, version="3.1"), "--max-stall=1000"),
+        (output(section("w", "write", MIB, 1024, 0.5)), "--max-stall=1 --checkpoint-size=512m"),
+        (example(), "--gpus=4 --max-p99=60ms"),
+        (example(file_system="gpfs", dataset_bytes=120 * GIB), "--gpus=4 --max-p99=60ms"),
+    ],
+)
+def test_a_sound_run_meets_a_target(judge, document, options):
+    report = judge(document, *options.split())
+    assert report["verdict"].startswith("The targets that you gave are met.")
+    assert not any(answer["unproven"] for answer in report["answers"])
+
+
+def test_a_bound_or_a_short_run_still_shows_a_miss(judge):
+    brief = output(section("r", "read", MIB, 900, 0.2), section("w", "write", MIB, 900, 0.2))
+    report = judge(brief, "--gpus=8", "--max-stall=60", status=1)
+    assert report["verdict"].startswith("Your targets are not met. This storage feeds at most 5")
+    assert "untested-target" not in findings(report)
+
+
+@pytest.mark.parametrize(
+    ("trials", "reason"),
+    [
+        ([(4, 1, 8), (8, 0.6, 8)], "no lock-step trial fed 6"),
+        ([(6, 1, 8)], "lasted only 1.8 s"),
+    ],
+)
+def test_a_trial_proves_only_its_own_gpus_and_only_if_it_lasted(judge, trials, reason):
+    saved = example()
+    saved["lockstep"]["trials"] = [
+        dict(zip(("gpus", "utilisation", "steps"), each, strict=True)) for each in trials
+    ]
+    answer = answers(judge(saved, "--gpus=6", status=1))["gpus-fed"]
+    assert reason in answer["unproven"] and not answer["missed"]
+
+
+def test_the_command_that_would_settle_it_has_the_users_workload(judge, whyslow):
+    options = ["--gpus=2", "--sample-size=1m", "--batch=3", "--step-time=0.25s", "--min-busy=85%"]
+    options += ["--workload=my net", "--model=8b", "--max-stall=1h", "--max-p99=500ms"]
+    report = judge(example(file_system="lustre"), *options, status=1)
+    for command in findings(report)["untested-target"]["commands"]:
+        assert "[" in whyslow(*shlex.split(command)[1:], "--emit-job").stdout
+    assert findings(report)["untested-target"]["commands"][0] == (
+        "whyslow probe --profile training,lockstep --gpus 2 --workload 'my net' --sample-size "
+        "1048576 --batch 3 --step-time 250ms --min-busy 0.8500 --size 119GiB /scratch/practice"
+    )
+
+
+def test_a_sweep_is_judged_alike_in_any_order_and_in_any_files(judge):
+    sweep = [
+        [section("seq", "read", 128 * 1024, 900), section("seq", "read", MIB, 2547, iodepth=32)],
+        [section("w", "write", MIB, 700), section("w", "write", 4 * MIB, 950)],
+        [
+            section("rand", "randread", 4096, 50, p99_ms=depth, iodepth=depth)
+            for depth in (1, 8, 256)
+        ],
+    ]
+    wanted = (
+        "This storage feeds at most 14 H100s on ResNet-50. A 70B checkpoint stalls the job for "
+        "983 s (extrapolated). Retrieval p99 is 8 ms."
+    )
+    forward = list(itertools.chain(*sweep))
+    for sections in (forward, forward[::-1]):
+        apart = [output(each) for each in sections]
+        for documents in (output(*sections), apart, "\n".join(map(json.dumps, apart))):
+            report = judge(documents)
+            assert report["verdict"] == wanted and len(profiles(report)) == len(sections)
+    assert "p99 is 0.26 s" in judge(report, "--threads=16")["verdict"]
+
+
+def test_of_repeats_the_worst_counts(judge):
+    good, bad = (output(section("w", "write", MIB, rate)) for rate in (2000, 500))
+    for documents in ([good, bad], [bad, good]):
+        assert "are not met" in judge(documents, "--max-stall=1000", status=1)["verdict"]
+
+
+def test_a_saved_probe_and_fios_output_are_judged_together(judge, tmp_path):
+    parts = [example(), output(FILL)]
+    for documents in (parts, parts[::-1]):
+        assert "are met" in judge(documents, "--gpus=4", "--max-stall=1000")["verdict"]
+    other = tmp_path / "other.json"
+    other.write_text(json.dumps(example(directory="/home")))
+    assert "different directories" in failure("--from", PROBE, "--from", other, status=2)
+
+
+def test_a_lost_host_is_noticed_behind_many_other_messages(tmp_path):
+    noise = "".join(f"note: number {number}\n" for number in range(40))
+    path = tmp_path / "result.json"
+    path.write_text(f"{noise}fio: failed to connect to n2:8765\n{json.dumps(output(STREAM))}")
+    assert "failed to connect" in failure("--from", path, status=3)
+
+
+@each_fio
+@pytest.mark.parametrize(
+    ("job", "words"),
+    [
+        ("[a]\nrw=randrw\nbs=4k\nnumjobs=2\ngroup_reporting\n", "Retrieval p99 is"),
+        ("[a]\nrw=rw\nbs=1m\n", "checkpoint stalls"),
+        ("[a]\nrw=randread\nbs=4k\n[b]\nrw=write\nbs=1m\n", "Retrieval p99 is"),
+    ],
+)
+def test_a_mixed_workload_gets_a_verdict(fio, job, words, tmp_path):
+    head = "[global]\nsize=8m\ndirect=1\ntime_based\nruntime=300ms\n"
+    verdict = probe("--from", run_fio(fio, tmp_path, head + job))["verdict"]
+    assert words in verdict and "Reads and writes ran together" in verdict
+
+
+def test_no_verdict_comes_with_its_reason(tmp_path):
+    result = run_fio(FIO, tmp_path, "[db]\nsize=1m\nrw=randwrite\nbs=8k\ndirect=1\n")
+    assert "The section db made 8 KiB random writes" in probe("--from", result)["verdict"]

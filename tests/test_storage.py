@@ -23,19 +23,26 @@ def write_probe(path, mib_per_s, directory="/scratch/me", file_system="lustre", 
     return path
 
 
-def writer(path, mib_per_s, size=4 * MIB, nprocs=8):
-    """A job that writes at this rate for 80% of its run."""
+def place(log, name, rank, hosts, seconds):
+    """Only DXT records name a rank's host."""
+    if hosts:
+        log.dxt(name, rank, [(0, 1, seconds, seconds)], host=f"node{rank % hosts}")
+
+
+def writer(path, mib_per_s, size=4 * MIB, nprocs=8, hosts=1):
+    """A job that writes at this rate for 80% of its run. With no `hosts`, the log lacks them."""
     seconds = 256 * nprocs / mib_per_s
     log = Log(nprocs=nprocs, runtime=seconds / 0.8)
     for rank in range(nprocs):
         add_writes(log, f"/scratch/{rank}", rank, 256 * MIB // size, size, 0.01, seconds)
+        place(log, f"/scratch/{rank}", rank, hosts, seconds)
     return log.write(path)
 
 
 @pytest.fixture
 def priced(diagnose, tmp_path):
-    def report(job_rate, probe_rate, size=4 * MIB, nprocs=8, **changes):
-        log = writer(tmp_path / "job.darshan", job_rate, size, nprocs)
+    def report(job_rate, probe_rate, size=4 * MIB, nprocs=8, job_hosts=1, **changes):
+        log = writer(tmp_path / "job.darshan", job_rate, size, nprocs, job_hosts)
         return diagnose("--storage", write_probe(tmp_path / "p.json", probe_rate, **changes), log)
 
     return report
@@ -83,7 +90,12 @@ def test_no_fix_saves_more_than_the_storage_allows(priced, diagnose, tmp_path):
     [
         ({"job_rate": 5000, "probe_rate": 1000}, "does not bound it"),
         ({"job_rate": 1200, "probe_rate": 1000, "size": 4096}, "does not bound it"),
-        ({"job_rate": 9000, "probe_rate": 9000, "nprocs": 512}, "more hosts than the probe"),
+        ({"job_rate": 900, "probe_rate": 900, "job_hosts": 2}, "it ran on more hosts"),
+        ({"job_rate": 900, "probe_rate": 900, "job_hosts": 0}, "may have run on more hosts"),
+        ({"job_rate": 900, "probe_rate": 900, "jobs": 1}, "only 1 request in flight"),
+        ({"job_rate": 900, "probe_rate": 16000, "hosts": 16}, "it ran on fewer hosts"),
+        ({"job_rate": 900, "probe_rate": 16000, "hosts": 16, "job_hosts": 0}, "on fewer hosts"),
+        ({"job_rate": 20000, "probe_rate": 20000}, "over too soon"),
         ({"job_rate": 2000, "probe_rate": 50000, "cache": "it fits in memory"}, "a cache's"),
     ],
 )
@@ -101,21 +113,61 @@ def test_a_probe_of_other_storage_is_shown_but_blames_nobody(priced):
         assert "probe" not in report["verdict"] and "only if" in report["ceilings"][0]["text"]
 
 
-def test_one_hosts_probe_does_not_cap_the_fix_for_a_job_of_many(priced, diagnose, tmp_path):
-    report = priced(400, 1000, size=4096, nprocs=512)
+@pytest.mark.parametrize("hosts", [16, 0])
+@pytest.mark.parametrize("rate", [200, 400])
+def test_one_hosts_probe_does_not_cap_the_fix_for_a_job_of_many(
+    priced, diagnose, tmp_path, hosts, rate
+):
+    report = priced(rate, 500, size=4096, nprocs=16, job_hosts=hosts)
     alone = diagnose(tmp_path / "job.darshan")["findings"][0]
     assert (alone["id"], alone["cost_s"]) == ("small-writes", report["findings"][0]["cost_s"])
+    assert report["job"]["hosts"] == (hosts or None) and "no change" not in report["verdict"]
 
 
-def test_one_busy_rank_is_at_the_limit_only_if_more_hosts_get_no_more(diagnose, tmp_path):
-    log = STARTER / "kern-one-heavy-rank.darshan"
-    one, many = (
-        diagnose("--storage", write_probe(tmp_path / "p.json", 450, "/scratch", "ext4", hosts), log)
-        for hosts in (1, 4)
-    )
-    assert (limits(one), set(problems(one))) == (["unknown"], {"rank-imbalance"})
-    assert "--hosts" in one["verdict"] and "no change to the code" not in one["verdict"]
-    assert (limits(many), problems(many)) == (["storage"], {})
+def test_a_probe_from_as_many_hosts_bounds_the_job(priced, tmp_path):
+    assert limits(priced(1800, 2000, job_hosts=4, hosts=4)) == ["storage"]
+    assert limits(priced(1800, 2000, job_hosts=0, hosts=8)) == ["storage"]
+    run("diagnose", "-o", tmp_path / "saved.json", writer(tmp_path / "job.darshan", 1800, hosts=4))
+    for hosts, limit in ((1, "unknown"), (4, "storage")):
+        saved = write_probe(tmp_path / "p.json", 2000, hosts=hosts)
+        assert limits(run_json(tmp_path / "saved.json", saved)) == [limit]
+
+
+def test_one_busy_rank_on_the_probes_one_host_is_at_the_limit(diagnose, tmp_path):
+    saved = write_probe(tmp_path / "p.json", 450, "/scratch", "ext4")
+    report = diagnose("--storage", saved, STARTER / "kern-one-heavy-rank.darshan")
+    assert (report["job"]["hosts"], limits(report), problems(report)) == (1, ["storage"], {})
+
+
+def test_a_storage_with_room_to_spare_is_not_to_be_replaced(priced):
+    report = priced(400, 3200, nprocs=1)
+    assert (limits(report), report["blame"], problems(report)) == (["pattern"], "code", {})
+    assert report["verdict"].startswith("Code: ") and "room to spare" in report["verdict"]
+    assert "faster storage" not in report["verdict"]
+
+
+def test_a_slow_server_is_not_followed_by_blame_for_the_requests(diagnose, tmp_path):
+    log = EXAMPLES / "slow-server.darshan"
+    mount = diagnose(log)["patterns"][0]["mount"]
+    (tmp_path / "site.ini").write_text(f"[storage]\n{mount} = p.json\n")
+    write_probe(tmp_path / "p.json", 6400)
+    report = diagnose("--config", tmp_path / "site.ini", log)
+    assert (limits(report), report["blame"]) == (["unknown"], "machine")
+    assert "slow-server accounts for" in report["verdict"]
+
+
+def test_several_probes_count_together_in_any_order(diagnose, tmp_path):
+    log = writer(tmp_path / "job.darshan", 1800)
+    slow, fast = write_probe(tmp_path / "a.json", 2000), write_probe(tmp_path / "b.json", 50000)
+    for first, second in ((slow, fast), (fast, slow)):
+        for report in (
+            diagnose("--storage", first, "--storage", second, log),
+            run_json(first, second, log),
+        ):
+            assert [(each["probe"], each["limit"]) for each in report["ceilings"]] == [
+                (str(fast), "shortfall")
+            ]
+            assert "a.json was not used: another probe has higher" in warnings(report)
 
 
 def test_a_fault_beside_the_transfers_is_not_said_to_be_beyond_help(diagnose, tmp_path):
@@ -123,6 +175,7 @@ def test_a_fault_beside_the_transfers_is_not_said_to_be_beyond_help(diagnose, tm
     for rank in range(8):
         add_writes(log, f"/scratch/{rank}", rank, 64, 4 * MIB, 0.01, 1.1)
         log.add("POSIX", f"/scratch/lock{rank}", rank, OPENS=20000, STATS=20000, F_META_TIME=1.3)
+        place(log, f"/scratch/{rank}", rank, 1, 1.1)
     saved = write_probe(tmp_path / "p.json", 2000)
     report = diagnose("--storage", saved, log.write(tmp_path / "job.darshan"))
     assert (limits(report), report["blame"]) == (["storage"], "code")

@@ -55,10 +55,8 @@ enum ws_status ws_analysis_price(struct ws_analysis *analysis, struct ws_arena *
     }
     WS_EACH (site, config->probes)
         offer_site_probe(arena, site, report, &offered);
-    for (int insisted = 0; insisted < 2; insisted++)
-        WS_EACH (yardstick, analysis->yardsticks)
-            if (yardstick->insist == insisted)
-                *WS_PUSH(arena, &offered) = *yardstick;
+    WS_EACH (yardstick, analysis->yardsticks)
+        *WS_PUSH(arena, &offered) = *yardstick;
     ws_storage_price(arena, &config->thresholds, &offered, report);
     return ws_knowledge_cite(&analysis->knowledge, arena, report, err);
 }

@@ -76,6 +76,7 @@ void ws_summary_make(struct ws_case *c)
         .jobid = job->jobid,
         .start_time = job->start_time,
         .nprocs = job->nprocs,
+        .hosts = ws_job_hosts(job),
         .independent = job->independent,
         .runtime_s = job->runtime_s,
         .io_s = job->runtime_s > 0 ? fmin(c->path->total_s, job->runtime_s) : c->path->total_s,

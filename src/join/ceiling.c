@@ -19,8 +19,8 @@
 
 #define LARGE_REQUEST (128 * WS_KIB)
 
-/* A job with more processes than this for each of the probe's hosts ran on more hosts. */
-#define MOST_ON_A_HOST 128
+/* This many requests at once get most of what a host can. */
+#define MANY_STREAMS 8
 
 struct view {
     const struct ws_profile *like;  /* of the same requests */
@@ -28,14 +28,18 @@ struct view {
     const struct ws_profile *large; /* the same, one request at a time */
     const struct ws_profile *small; /* small requests, one at a time */
     double most_iops;
+    double hosts;   /* the most that a probe made large requests from */
+    double streams; /* the most of those that it had in flight */
+    const struct ws_yardstick *like_from;
+    const struct ws_yardstick *best_from;
 };
 
-static bool is_usable(const struct ws_profile *profile, enum ws_op op)
+static bool is_usable(const struct ws_probe *probe, const struct ws_profile *profile, enum ws_op op)
 {
     return !*profile->flaw && profile->sustained_rate > 0 && profile->request_bytes > 0 &&
            profile->jobs >= 1 && !ws_profile_is_cached_pass(profile) &&
-           !strstr(profile->name, "-during-") &&
-           strstr(profile->pattern, op == WS_READ ? "read" : "write");
+           !strstr(profile->name, "-during-") && *profile->pattern &&
+           ws_profile_op(profile) == op && !ws_profile_is_mixed(probe, profile);
 }
 
 static bool is_near(double a, double b, double factor)
@@ -48,27 +52,42 @@ static const struct ws_profile *faster(const struct ws_profile *a, const struct 
     return a && a->sustained_rate >= b->sustained_rate ? a : b;
 }
 
-static struct view view_of(const struct ws_probe *probe, const struct ws_pattern *pattern)
+static void add_to_view(const struct ws_yardstick *yardstick, const struct ws_profile *profile,
+                        const struct ws_pattern *pattern, struct view *view)
+{
+    bool serial = !(profile->depth > 1);
+    if (serial && is_near(profile->request_bytes, pattern->request_bytes, 1.5) &&
+        is_near(profile->jobs, pattern->processes, 1.5) &&
+        strcmp(profile->pattern, pattern->pattern) == 0 && faster(view->like, profile) == profile) {
+        view->like = profile;
+        view->like_from = yardstick;
+    }
+    /* A replay has as few processes as its job, and may go through the cache. */
+    if (ws_profile_is_like(profile))
+        return;
+    if (profile->request_bytes < LARGE_REQUEST) {
+        view->small = serial ? faster(view->small, profile) : view->small;
+        view->most_iops = fmax(view->most_iops, profile->iops);
+        return;
+    }
+    view->large = serial ? faster(view->large, profile) : view->large;
+    view->hosts = fmax(view->hosts, fmax(yardstick->probe->hosts, 1));
+    view->streams = fmax(view->streams, ws_profile_concurrency(profile));
+    if (faster(view->best, profile) == profile) {
+        view->best = profile;
+        view->best_from = yardstick;
+    }
+}
+
+static struct view view_of(const struct ws_yardsticks *yardsticks, const struct ws_pattern *pattern,
+                           bool with_cached)
 {
     struct view view = {0};
-    WS_EACH (profile, probe->profiles) {
-        if (!is_usable(profile, ws_pattern_op(pattern->pattern)))
-            continue;
-        bool serial = !(profile->depth > 1);
-        bool replays = ws_starts_with(profile->name, "like-");
-        bool large = profile->request_bytes >= LARGE_REQUEST;
-        if (!view.like && serial && is_near(profile->request_bytes, pattern->request_bytes, 1.5) &&
-            is_near(profile->jobs, pattern->processes, 1.5) &&
-            strcmp(profile->pattern, pattern->pattern) == 0)
-            view.like = profile;
-        /* A replay has as few processes as its job, and may go through the cache. */
-        if (replays)
-            continue;
-        view.best = large ? faster(view.best, profile) : view.best;
-        view.large = large && serial ? faster(view.large, profile) : view.large;
-        view.small = !large && serial ? faster(view.small, profile) : view.small;
-        view.most_iops = large ? view.most_iops : fmax(view.most_iops, profile->iops);
-    }
+    WS_EACH (yardstick, *yardsticks)
+        WS_EACH (profile, yardstick->probe->profiles)
+            if ((with_cached || !*profile->cache) &&
+                is_usable(yardstick->probe, profile, ws_pattern_op(pattern->pattern)))
+                add_to_view(yardstick, profile, pattern, &view);
     return view;
 }
 
@@ -123,70 +142,137 @@ static const char *share_words(struct ws_arena *arena, const struct ws_ceiling *
                : such;
 }
 
-/* Sets the limit, and gives what follows from it. */
-static const char *judge(const struct ws_probe *probe, const struct ws_job_summary *job,
+/* NULL if the job, or a fix of it, can get no more than the probe's best. */
+static const char *why_no_bound(struct ws_arena *arena, const struct ws_job_summary *job,
+                                const struct ws_pattern *pattern, const struct view *view)
+{
+    double max_hosts = job->hosts > 0 ? job->hosts : fmax(pattern->processes, job->nprocs);
+    if (max_hosts > view->hosts && job->hosts > 0)
+        return ws_arena_printf(arena,
+                               "But it ran on more hosts than the probe, %s against %s, and they "
+                               "may get more: probe with --hosts.",
+                               ws_count(job->hosts).text, ws_count(view->hosts).text);
+    if (max_hosts > view->hosts)
+        return ws_arena_printf(arena,
+                               "But it may have run on more hosts than the probe, which had %s, "
+                               "and they may get more. Record the job with DXT, which names its "
+                               "hosts, and probe from as many with --hosts.",
+                               ws_count(view->hosts).text);
+    if (view->streams < fmax(2, fmin(pattern->processes, MANY_STREAMS)))
+        return ws_arena_printf(arena,
+                               "But the probe had only %s in flight, and more may get more: probe "
+                               "with --ranks %d.",
+                               ws_plural(view->streams, "request").text, MANY_STREAMS);
+    return NULL;
+}
+
+/* A problem that is not the code's and that slowed these requests, or NULL. Slow storage as a whole
+ * is not among them, because that is what the probe is to decide. */
+static const struct ws_finding *other_cause(const struct ws_report *report,
+                                            const struct ws_pattern *pattern)
+{
+    WS_EACH (finding, report->findings)
+        if (finding->severity > WS_INFO && finding->blame != WS_BLAME_CODE &&
+            ws_pattern_claimed(pattern, finding->id) > 0 &&
+            (strcmp(finding->id, "slow-storage") != 0 || !isnan(finding->end_s)))
+            return finding;
+    return NULL;
+}
+
+/* For a job that got about what the probe got with such requests. */
+static const char *judge_requests(struct ws_arena *arena, const struct ws_report *report,
+                                  const struct ws_pattern *pattern, const struct view *view,
+                                  struct ws_ceiling *ceiling)
+{
+    const struct ws_finding *cause = other_cause(report, pattern);
+    if (cause)
+        return ws_arena_printf(arena, "The finding %s accounts for part of that gap.", cause->id);
+    if (ceiling->best_rate <= BEYOND * ceiling->such_rate)
+        return "A busy storage varies by that much.";
+    if (view->best && *view->best->cache)
+        return "But the probe's figure may be a cache's.";
+    ceiling->limit = WS_LIMIT_PATTERN;
+    if (!view->best)
+        return "The storage did about as well as it does with them.";
+    return pattern->request_bytes >= 8 * LARGE_REQUEST && is_plain(pattern)
+               ? "More processes or threads at once may get more."
+               : "So these requests, and not the storage, set that rate.";
+}
+
+/* Small requests that are this quick were served by a cache, where a fix still helps. */
+static bool was_cached(const struct ws_pattern *pattern, const struct ws_ceiling *ceiling)
+{
+    double of_best = ceiling->rate / ceiling->best_rate;
+    return pattern->request_bytes < LARGE_REQUEST &&
+           (of_best > 1.1 || (of_best >= AT_LIMIT && pattern->busy_s < 1e-4 * pattern->requests) ||
+            (ws_pattern_seems_cached(pattern) && ceiling->rate > BEYOND * ceiling->such_rate));
+}
+
+/* Whether a job on so many hosts got their share of what the probe's hosts got together. */
+static bool filled_its_hosts(double hosts, const struct view *view, double of_best)
+{
+    return of_best >= AT_LIMIT * hosts / view->hosts;
+}
+
+/* Sets the limit and whether the probe is a bound, and gives what follows from them. */
+static const char *judge(struct ws_arena *arena, const struct ws_report *report,
                          const struct ws_pattern *pattern, const struct view *view,
                          struct ws_ceiling *ceiling)
 {
     double of_best = ceiling->rate / ceiling->best_rate;
     double of_such = ceiling->rate / ceiling->such_rate;
     const struct ws_profile *source = view->like ? view->like : view->best;
-    ceiling->limit = WS_LIMIT_UNKNOWN;
-    /* Small requests that are this quick reached the best rate in a cache, where a fix still helps.
-     */
-    bool cached =
-        pattern->request_bytes < LARGE_REQUEST &&
-        (of_best > 1.1 || (of_best >= AT_LIMIT && pattern->busy_s < 1e-4 * pattern->requests));
-    if (cached || of_best > BEYOND || (!view->best && of_such > BEYOND))
+    if (was_cached(pattern, ceiling) || of_best > BEYOND || (!view->best && of_such > BEYOND))
         return "A cache or more hosts served it, so this probe does not bound it.";
-    if (of_best >= AT_LIMIT && ceiling->more_hosts)
-        return "But it ran on more hosts than the probe, and they may get more: probe with "
-               "--hosts.";
-    if (of_best >= AT_LIMIT && !(probe->hosts > 1) && !job->independent &&
-        pattern->processes == 1 && job->nprocs > 1)
-        return "One host gets no more, but the other ranks could, if they are on other hosts: "
-               "probe with --hosts.";
+    const char *no_bound = why_no_bound(arena, &report->job, pattern, view);
+    ceiling->bounds = view->best && !no_bound;
+    if (of_best >= AT_LIMIT && no_bound)
+        return no_bound;
     if (of_best >= AT_LIMIT) {
         ceiling->limit = WS_LIMIT_STORAGE;
-        return "It is at the limit, and no change to the code will help, short of moving less "
-               "data.";
+        return "These transfers are at the limit, and no change to the code will help them, short "
+               "of moving less data.";
     }
-    if (isnan(of_such))
+    if (report->job.hosts > 0 && filled_its_hosts(report->job.hosts, view, of_best))
+        return "But it ran on fewer hosts than the probe, and each got about what a host did "
+               "there.";
+    if (!source || isnan(of_such))
         return "The probe did not measure such requests; probe --like does.";
-    if (of_such >= (ceiling->estimated ? SHORT_OF_ESTIMATED : SHORT_OF_MEASURED)) {
-        if (ceiling->best_rate <= BEYOND * ceiling->such_rate)
-            return "The requests suit it, and a busy storage varies by that much.";
-        ceiling->limit = WS_LIMIT_PATTERN;
-        if (!view->best)
-            return "The storage did about as well as it does with them.";
-        return pattern->request_bytes >= 8 * LARGE_REQUEST && is_plain(pattern)
-                   ? "More processes or threads at once may get more."
-                   : "So the limit is in the code's requests, not in the storage.";
-    }
+    if (of_such >= (ceiling->estimated ? SHORT_OF_ESTIMATED : SHORT_OF_MEASURED))
+        return judge_requests(arena, report, pattern, view, ceiling);
     if (*source->cache)
         return "But the probe's figure may be a cache's.";
-    if (!is_plain(pattern) && !ws_starts_with(source->name, "like-"))
+    if (!is_plain(pattern) && !ws_profile_is_like(source))
         return "Its sharing, alignment or flushes may explain that; probe --like replays them.";
+    if (report->job.hosts == 0 && filled_its_hosts(1, view, of_best))
+        return "It may have run on fewer hosts than the probe, which would explain that.";
     ceiling->limit = WS_LIMIT_SHORTFALL;
     return "So the storage was slower for the job than for the probe.";
 }
 
-bool ws_ceiling_find(struct ws_arena *arena, const struct ws_probe *probe,
-                     const struct ws_job_summary *job, const struct ws_pattern *pattern,
-                     struct ws_ceiling *ceiling)
+bool ws_ceiling_find(struct ws_arena *arena, const struct ws_thresholds *limits,
+                     const struct ws_yardsticks *yardsticks, const struct ws_report *report,
+                     const struct ws_pattern *pattern, struct ws_ceiling *ceiling)
 {
-    struct view view = view_of(probe, pattern);
-    if (!view.like && !view.best)
+    /* A figure that may be a cache's counts only where there is no other. */
+    struct view view = view_of(yardsticks, pattern, false);
+    view = view.best || view.like ? view : view_of(yardsticks, pattern, true);
+    const struct ws_yardstick *from = view.best_from ? view.best_from : view.like_from;
+    if (!from)
         return false;
+    ceiling->probe = from->name;
+    ceiling->probed = from->probe->started;
+    ceiling->such_probe = view.like_from ? view.like_from->name : from->name;
     ceiling->requests = ws_pattern_words(arena, pattern);
     ceiling->wall_s = pattern->wall_s;
     ceiling->rate = pattern->bytes / ws_pattern_took_s(pattern);
     ceiling->such_rate = view.like ? view.like->sustained_rate : estimate(&view, pattern);
     ceiling->estimated = !view.like && !isnan(ceiling->such_rate);
     ceiling->best_rate = view.best ? view.best->sustained_rate : NAN;
-    double at_once = job->independent ? pattern->processes : fmax(pattern->processes, job->nprocs);
-    ceiling->more_hosts = at_once > MOST_ON_A_HOST * fmax(probe->hosts, 1);
-    const char *meaning = judge(probe, job, pattern, &view, ceiling);
+    ceiling->limit = WS_LIMIT_UNKNOWN;
+    const char *meaning = ws_pattern_took_s(pattern) < limits->least_outlier
+                              ? "But these requests were over too soon to show a limit."
+                              : judge(arena, report, pattern, &view, ceiling);
 
     ceiling->text =
         ws_arena_printf(arena, "At %s, the job reached %s. %s%s", ws_rate(ceiling->rate).text,

@@ -3,11 +3,25 @@
 #define WS_JOIN_CEILING_H
 
 #include "model/report.h"
+#include "model/thresholds.h"
 
-/* Fills in the rates, the limit and its words. False if the probe has nothing in its direction, or
- * the pattern has no rate. */
-bool ws_ceiling_find(struct ws_arena *arena, const struct ws_probe *probe,
-                     const struct ws_job_summary *job, const struct ws_pattern *pattern,
-                     struct ws_ceiling *ceiling);
+/* A probe that is on offer. */
+struct ws_yardstick {
+    const char *name;
+    const struct ws_probe *probe;
+    const char *mount; /* that it stands for; NULL: the one that holds its directory */
+    bool insist;       /* the user named it, so it is used even if it fits no mount */
+};
+
+struct ws_yardsticks {
+    struct ws_yardstick *items;
+    size_t count, capacity;
+};
+
+/* Fills in the probe, the rates, the limit and its words, from probes of one storage. False if they
+ * have nothing in its direction, or the pattern has no rate. */
+bool ws_ceiling_find(struct ws_arena *arena, const struct ws_thresholds *limits,
+                     const struct ws_yardsticks *yardsticks, const struct ws_report *report,
+                     const struct ws_pattern *pattern, struct ws_ceiling *ceiling);
 
 #endif

@@ -46,8 +46,13 @@ static void conclude(struct ws_arena *arena, const struct ws_report *log,
         arena, "I/O took %s%s of the %s run", report->job.independent ? "at most " : "",
         ws_seconds(report->job.io_s).text, ws_seconds(report->job.runtime_s).text);
     bool unsure = log->blame == WS_BLAME_UNKNOWN || trace->blame == WS_BLAME_UNKNOWN;
-    report->blame = top ? top->blame : unsure ? WS_BLAME_UNKNOWN : WS_BLAME_NONE;
-    if (!top && unsure)
+    /* A probe can show whose the limit is where no finding does. */
+    bool limited = log->ceilings.count > 0 && log->blame < WS_BLAME_NOT_IO && !ws_top_problem(log);
+    report->blame = top       ? top->blame
+                    : limited ? log->blame
+                    : unsure  ? WS_BLAME_UNKNOWN
+                              : WS_BLAME_NONE;
+    if (!top && (unsure || limited))
         report->verdict =
             ws_arena_printf(arena, "By the log: %s By the trace: %s", log->verdict, trace->verdict);
     else if (!top)
@@ -108,7 +113,9 @@ static struct ws_report join(struct ws_arena *arena, const struct ws_thresholds 
     ws_report_rank(&joined);
     conclude(arena, log, trace, &joined);
     const char *limit = log->ceilings.count ? log->ceilings.items[0].text : "";
-    if (strstr(log->verdict, limit) && !strstr(joined.verdict, limit))
+    const struct ws_finding *top = ws_top_problem(&joined);
+    if (top && ws_strings_hold(&top->sources, WS_SOURCE_LOG) && top->blame == log->blame &&
+        strstr(log->verdict, limit) && !strstr(joined.verdict, limit))
         joined.verdict = ws_arena_printf(arena, "%s %s", joined.verdict, limit);
     return joined;
 }

@@ -8,6 +8,9 @@
 
 #define SLOW_STORAGE "slow-storage"
 
+/* A job that gets less of the probe's best, for no known reason, is not cleared. */
+#define UNEXPLAINED_SHARE 0.25
+
 /* The fixes of these move fewer bytes: independent MPI-IO reads and rewrites the gaps too. */
 #define MOVE_LESS "repeated-reads no-collective-reads no-collective-writes"
 
@@ -60,7 +63,7 @@ static bool cap(struct ws_arena *arena, const struct ws_thresholds *limits,
         first = first ? first : ceiling;
         if (is_limited_by(ceiling, WS_LIMIT_STORAGE))
             impossible_s += ceiling->wall_s * claimed;
-        else if (ceiling->rate < ceiling->best_rate && !ceiling->more_hosts &&
+        else if (ceiling->rate < ceiling->best_rate && ceiling->bounds &&
                  !ws_pattern_seems_cached(pattern_of(report, ceiling)))
             impossible_s +=
                 ceiling->wall_s * fmax(claimed - (1 - ceiling->rate / ceiling->best_rate), 0);
@@ -135,8 +138,8 @@ static bool blame_shortfall(struct ws_arena *arena, const struct ws_thresholds *
         "Probe again from one of the job's hosts. If that is slow too, report it with the "
         "time and the mount.";
     finding->commands = (struct ws_strings){0};
-    *WS_PUSH(arena, &finding->commands) = "whyslow probe --quick -o now.json DATA_DIRECTORY";
-    ws_strings_add(arena, &finding->commands, "whyslow compare %s now.json",
+    ws_strings_add(arena, &finding->commands,
+                   "whyslow probe --quick --format json DATA_DIRECTORY | whyslow compare %s -",
                    ws_text_shell_word(arena, worst->probe));
     finding->cost_s = cost_s;
     finding->cost_low_s = cost_s / 2;
@@ -160,11 +163,45 @@ static void excuse_storage(struct ws_report *report)
         finding->cause =
             "This storage gives little to each stream, but the probe got more from many at once.";
         finding->fix = "Move the data from more processes or threads at once.";
+        finding->title = "Too few requests at once";
         finding->blame = WS_BLAME_CODE;
     } else {
         return;
     }
     finding->commands = (struct ws_strings){0};
+}
+
+/* Whether the ceiling's conclusion can follow a verdict that names this problem. One that is about
+ * another cause stays beside its own requests, further down. */
+static bool supports(const struct ws_ceiling *ceiling, const struct ws_finding *top)
+{
+    if (is_limited_by(ceiling, WS_LIMIT_STORAGE))
+        return ws_has_word(MOVE_LESS, top->id);
+    if (is_limited_by(ceiling, WS_LIMIT_PATTERN))
+        return top->blame == WS_BLAME_CODE;
+    return !is_limited_by(ceiling, WS_LIMIT_SHORTFALL) || top->blame == WS_BLAME_MACHINE;
+}
+
+/* For a job that spends much of its run in I/O and has no problem left. The verdict of the log
+ * alone would clear the job and advise faster storage, which the probe may have shown to be wrong.
+ */
+static void conclude_by_ceiling(struct ws_arena *arena, const char *io, struct ws_report *report)
+{
+    const struct ws_ceiling *first = report->ceilings.items;
+    const char *lead = "No fault found";
+    report->blame = WS_BLAME_NONE;
+    if (is_limited_by(first, WS_LIMIT_STORAGE) || is_limited_by(first, WS_LIMIT_SHORTFALL)) {
+        lead = "Storage";
+        report->blame = WS_BLAME_MACHINE;
+    } else if (is_limited_by(first, WS_LIMIT_PATTERN) && !isnan(first->best_rate)) {
+        lead = "Code";
+        report->blame = WS_BLAME_CODE;
+        io = ws_arena_printf(arena, "%s The storage has room to spare.", io);
+    } else if (first->rate < UNEXPLAINED_SHARE * first->best_rate) {
+        lead = "Cannot tell";
+        report->blame = WS_BLAME_UNKNOWN;
+    }
+    report->verdict = ws_arena_printf(arena, "%s: %s %s", lead, io, first->text);
 }
 
 static void conclude(struct ws_arena *arena, const struct ws_thresholds *limits,
@@ -175,31 +212,27 @@ static void conclude(struct ws_arena *arena, const struct ws_thresholds *limits,
     const struct ws_job_summary *job = &report->job;
     const char *io = ws_arena_printf(arena, "I/O took %s of the %s run.",
                                      ws_seconds(job->io_s).text, ws_seconds(job->runtime_s).text);
-    bool decides = first->wall_s >= job->io_s / 3 && !first->assumed;
+    bool decides =
+        first->wall_s >= job->io_s / 3 && !first->assumed && first->wall_s >= limits->least_outlier;
     bool io_bound = job->io_s >= limits->io_bound_share * job->runtime_s;
-    if (io_bound && decides && is_limited_by(first, WS_LIMIT_STORAGE) &&
-        (!top || strcmp(top->id, SLOW_STORAGE) == 0)) {
-        report->blame = WS_BLAME_MACHINE;
-        report->verdict = ws_arena_printf(arena, "Storage: %s %s", io, first->text);
+    bool explained =
+        top ? strcmp(top->id, SLOW_STORAGE) == 0 && is_limited_by(first, WS_LIMIT_STORAGE)
+            : report->blame != WS_BLAME_UNKNOWN;
+    if (io_bound && decides && explained) {
+        conclude_by_ceiling(arena, io, report);
         return;
     }
-    if (changed || (top && top->blame != report->blame && report->blame < WS_BLAME_NOT_IO)) {
-        report->blame = top ? top->blame : io_bound ? WS_BLAME_NONE : WS_BLAME_NOT_IO;
-        report->verdict =
-            top ? ws_arena_printf(arena, "%s %s", ws_headline(arena, report, top), io)
-                : ws_arena_printf(arena, "%s: %s", io_bound ? "No fault found" : "Not I/O", io);
+    if (!top && changed && report->blame != WS_BLAME_UNKNOWN) {
+        report->blame = io_bound ? WS_BLAME_NONE : WS_BLAME_NOT_IO;
+        report->verdict = ws_arena_printf(
+            arena, "%s: %s On this storage, a change to the requests would save little.",
+            io_bound ? "No fault found" : "Not I/O", io);
+    } else if (top &&
+               (changed || (top->blame != report->blame && report->blame < WS_BLAME_NOT_IO))) {
+        report->blame = top->blame;
+        report->verdict = ws_arena_printf(arena, "%s %s", ws_headline(arena, report, top), io);
     }
-    /* That no code will help is true of the transfers, and not of a fault beside them. */
-    bool contradicts = top && top->blame != WS_BLAME_MACHINE && !ws_has_word(MOVE_LESS, top->id) &&
-                       is_limited_by(first, WS_LIMIT_STORAGE);
-    if (decides && io_bound && !top && is_limited_by(first, WS_LIMIT_PATTERN) &&
-        !isnan(first->best_rate))
-        report->verdict = ws_arena_printf(arena,
-                                          "%s The storage has room to spare: the job got %s, and "
-                                          "the probe %s with large requests from many processes.",
-                                          report->verdict, ws_rate(first->rate).text,
-                                          ws_rate(first->best_rate).text);
-    else if (decides && (io_bound || top) && !contradicts)
+    if (decides && top && report->blame != WS_BLAME_NOT_IO && supports(first, top))
         report->verdict = ws_arena_printf(arena, "%s %s", report->verdict, first->text);
 }
 

@@ -4,7 +4,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "join/ceiling.h"
 #include "join/reprice.h"
 
 /* Of the I/O time. A pattern with less is not worth a row. */
@@ -53,79 +52,92 @@ static bool fits(const struct ws_report *report, const struct ws_yardstick *yard
     return holds(pattern->mount, directory) && types_agree(pattern, yardstick->probe->file_system);
 }
 
-/* The last that was insisted on, if none of those fits a mount. */
-static const struct ws_yardstick *find_stand_in(const struct ws_report *report,
-                                                const struct ws_yardsticks *yardsticks)
+/* Whether the probes that the user named are set against the busiest mount, as none fits any. */
+static bool needs_stand_ins(const struct ws_report *report, const struct ws_yardsticks *yardsticks)
 {
-    const struct ws_yardstick *found = NULL;
+    bool named = false;
     WS_EACH (yardstick, *yardsticks) {
         WS_EACH (pattern, report->patterns)
             if (yardstick->insist && fits(report, yardstick, pattern))
-                return NULL;
-        found = yardstick->insist ? yardstick : found;
+                return false;
+        named |= yardstick->insist;
     }
-    return found;
+    return named;
 }
 
-static void add_ceiling(struct ws_arena *arena, const struct ws_yardsticks *yardsticks,
-                        const struct ws_yardstick *stand_in, const struct ws_pattern *pattern,
+enum origin { NAMED, FOUND, OF_SITE, ORIGINS };
+
+static enum origin origin_of(const struct ws_yardstick *yardstick)
+{
+    return yardstick->insist ? NAMED : yardstick->mount ? OF_SITE : FOUND;
+}
+
+static void add_ceiling(struct ws_arena *arena, const struct ws_thresholds *limits,
+                        const struct ws_yardsticks *yardsticks, const struct ws_pattern *pattern,
                         struct ws_report *report)
 {
-    struct ws_ceiling best = {0};
-    WS_EACH (yardstick, *yardsticks) {
-        struct ws_ceiling ceiling = {
-            .probe = yardstick->name,
-            .probed = yardstick->probe->started,
-            .mount = pattern->mount,
-            .assumed = yardstick == stand_in,
-            .pattern = (double)(pattern - report->patterns.items),
-        };
-        bool applies = ceiling.assumed
-                           ? strcmp(pattern->mount, report->patterns.items[0].mount) == 0
-                           : fits(report, yardstick, pattern);
-        if (applies && ws_ceiling_find(arena, yardstick->probe, &report->job, pattern, &ceiling))
-            best = ceiling;
+    bool standing_in = needs_stand_ins(report, yardsticks) &&
+                       strcmp(pattern->mount, report->patterns.items[0].mount) == 0;
+    for (enum origin origin = 0; origin < ORIGINS; origin++) {
+        struct ws_ceiling ceiling = {.mount = pattern->mount,
+                                     .assumed = standing_in && origin == NAMED,
+                                     .pattern = (double)(pattern - report->patterns.items)};
+        struct ws_yardsticks fitting = {0};
+        WS_EACH (yardstick, *yardsticks)
+            if (origin_of(yardstick) == origin &&
+                (ceiling.assumed || fits(report, yardstick, pattern)))
+                *WS_PUSH(arena, &fitting) = *yardstick;
+        if (ws_ceiling_find(arena, limits, &fitting, report, pattern, &ceiling)) {
+            *WS_PUSH(arena, &report->ceilings) = ceiling;
+            return;
+        }
     }
-    if (best.probe)
-        *WS_PUSH(arena, &report->ceilings) = best;
 }
 
-static void warn(struct ws_arena *arena, const struct ws_yardsticks *yardsticks,
-                 const struct ws_yardstick *stand_in, struct ws_report *report)
+static const char *why_unused(const struct ws_report *report, const struct ws_yardstick *yardstick)
 {
-    WS_EACH (yardstick, *yardsticks) {
-        const struct ws_probe *probe = yardstick->probe;
-        bool used = false;
-        WS_EACH (ceiling, report->ceilings)
-            used |= ceiling->probe == yardstick->name;
-        if (!used && yardstick->insist)
-            ws_strings_add(arena, &report->warnings, "The probe %s was not used: %s.",
-                           yardstick->name,
-                           report->patterns.count == 0
-                               ? "the input shows no reads or writes to set against it"
-                               : "it has no sound figure for the job's storage and direction");
-        if (used && yardstick == stand_in)
-            ws_strings_add(arena, &report->warnings,
-                           "The probe %s %s, and the job used %s (%s). The findings are "
-                           "not priced by it.",
-                           yardstick->name,
-                           *probe->directory ? ws_arena_printf(arena, "is of %s (%s)",
-                                                               probe->directory, probe->file_system)
-                                             : "does not say where it was made",
-                           *report->patterns.items[0].mount ? report->patterns.items[0].mount
-                                                            : "an unknown mount",
-                           report->patterns.items[0].file_system);
+    if (report->patterns.count == 0)
+        return "the input shows no reads or writes to set against it";
+    WS_EACH (ceiling, report->ceilings) {
+        const struct ws_pattern *pattern = &report->patterns.items[(size_t)ceiling->pattern];
+        if (ceiling->assumed || fits(report, yardstick, pattern))
+            return "another probe has higher figures for the job's requests";
     }
+    return "it has no sound figure for the job's storage and direction";
+}
+
+static void warn(struct ws_arena *arena, const struct ws_yardstick *yardstick,
+                 struct ws_report *report)
+{
+    const struct ws_probe *probe = yardstick->probe;
+    const struct ws_ceiling *used = NULL;
+    WS_EACH (ceiling, report->ceilings)
+        if (strcmp(ceiling->probe, yardstick->name) == 0 ||
+            strcmp(ceiling->such_probe, yardstick->name) == 0)
+            used = ceiling;
+    if (!used && yardstick->insist)
+        ws_strings_add(arena, &report->warnings, "The probe %s was not used: %s.", yardstick->name,
+                       why_unused(report, yardstick));
+    if (used && used->assumed)
+        ws_strings_add(arena, &report->warnings,
+                       "The probe %s %s, and the job used %s (%s). The findings are "
+                       "not priced by it.",
+                       yardstick->name,
+                       *probe->directory ? ws_arena_printf(arena, "is of %s (%s)", probe->directory,
+                                                           probe->file_system)
+                                         : "does not say where it was made",
+                       *used->mount ? used->mount : "an unknown mount",
+                       report->patterns.items[0].file_system);
 }
 
 void ws_storage_price(struct ws_arena *arena, const struct ws_thresholds *limits,
                       const struct ws_yardsticks *yardsticks, struct ws_report *report)
 {
-    const struct ws_yardstick *stand_in = find_stand_in(report, yardsticks);
     WS_EACH (pattern, report->patterns)
         if (ws_pattern_is_sound(pattern) && pattern->wall_s >= LEAST_SHARE * report->job.io_s)
-            add_ceiling(arena, yardsticks, stand_in, pattern, report);
-    warn(arena, yardsticks, stand_in, report);
+            add_ceiling(arena, limits, yardsticks, pattern, report);
+    WS_EACH (yardstick, *yardsticks)
+        warn(arena, yardstick, report);
     if (report->ceilings.count > 0 && report->detection)
         ws_strings_add(arena, &report->warnings,
                        "The findings were joined before they met the probe, so they keep their "

@@ -17,8 +17,9 @@ struct ws_ceiling {
     const char *probe; /* its file */
     double probed;     /* Unix time */
     const char *mount;
-    bool assumed;    /* the probe was made somewhere else */
-    bool more_hosts; /* the job must have had more than the probe; it is not saved */
+    bool assumed;           /* the probe was made somewhere else */
+    bool bounds;            /* no fix can take the job beyond `best_rate`; it is not saved */
+    const char *such_probe; /* the file that gave `such_rate`; it is not saved */
     const char *requests;
     double pattern; /* its index in the report */
     double wall_s;

@@ -1,5 +1,8 @@
 #include "model/job.h"
 
+#include <string.h>
+
+#include "base/map.h"
 #include "base/units.h"
 
 /* The last bin has no edge; this one serves to estimate its requests' size. */
@@ -45,6 +48,22 @@ bool ws_job_lacks_data(const struct ws_job *job)
         if (job->layers[layer].partial)
             return true;
     return job->lacks_ranks;
+}
+
+double ws_job_hosts(const struct ws_job *job)
+{
+    struct ws_map hosts = {0};
+    double placed = 0;
+    double forked = 0; /* each is on the host of its parent */
+    WS_EACH (process, job->processes) {
+        if (process->host)
+            ws_map_put(&hosts, ws_hash(process->host, strlen(process->host)), process);
+        placed += process->host || process->forked;
+        forked += process->forked;
+    }
+    double count = (double)hosts.count;
+    ws_map_free(&hosts);
+    return job->nprocs - forked == 1 ? 1 : placed >= job->nprocs ? count : 0;
 }
 
 const struct ws_process *ws_job_busiest(struct ws_arena *arena, const struct ws_job *job,

@@ -203,6 +203,9 @@ enum ws_fs ws_file_fs(const struct ws_file *file);
 /* Whether the counters of some files or ranks are missing. */
 bool ws_job_lacks_data(const struct ws_job *job);
 
+/* The hosts that it ran on, or 0 if the input leaves that open. */
+double ws_job_hosts(const struct ws_job *job);
+
 /* The process with the most time at one layer, which is `*seconds` unless that is NULL. NULL if the
  * job has no process. */
 const struct ws_process *ws_job_busiest(struct ws_arena *arena, const struct ws_job *job,

@@ -39,6 +39,7 @@ struct ws_job_summary {
     const int64_t *uid; /* NULL unless all facts were asked for; it is not saved */
     int64_t start_time; /* Unix time; 0 if unknown */
     double nprocs;
+    double hosts; /* that it ran on; 0 if unknown */
     double runtime_s;
     double io_s;             /* wall-clock time in I/O, along the critical path */
     double part_s[WS_PARTS]; /* io_s, divided into reading, writing and metadata */

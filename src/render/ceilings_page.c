@@ -37,6 +37,9 @@ void ws_render_ceilings(struct ws_page *page, const struct ws_report *report, bo
                        *ceiling->mount ? " " : "", ceiling->mount, ceiling->probe,
                        ceiling->probed > 0 ? ", of " : "",
                        ceiling->probed > 0 ? ws_date_near(ceiling->probed).text : "");
+        if (ceiling->such_probe && strcmp(ceiling->such_probe, ceiling->probe) != 0)
+            ws_strings_add(&page->arena, &probes, "A rate for such requests is from %s.",
+                           ceiling->such_probe);
     }
     ws_page_table(page, &table);
     WS_EACH (note, notes)

@@ -64,6 +64,7 @@ json_t *ws_job_summary_to_json(const struct ws_job_summary *job)
     WS_SET(object, "jobid", job->jobid != 0 ? json_integer(job->jobid) : json_null());
     WS_SET(object, "start_time", job->start_time > 0 ? json_integer(job->start_time) : json_null());
     WS_SET(object, "nprocs", ws_json_count(job->nprocs));
+    WS_SET(object, "hosts", job->hosts > 0 ? ws_json_count(job->hosts) : json_null());
     WS_SET(object, "runtime_s", ws_json_real(job->runtime_s));
     WS_SET(object, "io_s", ws_json_real(job->io_s));
     WS_SET(object, "read_s", ws_json_real(job->part_s[WS_READ]));

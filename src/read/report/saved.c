@@ -26,6 +26,7 @@ static void read_job(struct ws_node node, struct ws_job_summary *job)
     job->jobid = ws_node_integer(ws_node_get(node, "jobid"));
     job->start_time = ws_node_integer(ws_node_get(node, "start_time"));
     job->nprocs = number(node, "nprocs");
+    job->hosts = (double)ws_node_integer(ws_node_get(node, "hosts"));
     job->runtime_s = number(node, "runtime_s");
     job->io_s = number(node, "io_s");
     job->part_s[WS_READ] = number(node, "read_s");

@@ -225,3 +225,13 @@ def test_a_mixed_workload_gets_a_verdict(fio, job, words, tmp_path):
 def test_no_verdict_comes_with_its_reason(tmp_path):
     result = run_fio(FIO, tmp_path, "[db]\nsize=1m\nrw=randwrite\nbs=8k\ndirect=1\n")
     assert "The section db made 8 KiB random writes" in probe("--from", result)["verdict"]
+
+
+@each_fio
+def test_reads_that_are_not_a_workload_of_their_own_give_no_answer(fio, tmp_path):
+    head = "[global]\nsize=4m\ndirect=1\nbs=1m\n"
+    verified = probe("--from", run_fio(fio, tmp_path, head + "[w]\nrw=write\nverify=crc32c\n"))
+    assert list(profiles(verified)) == ["checkpoint-write"]
+    job = head + "group_reporting\n[r]\nrw=randread\nbs=4k\n[w]\nrw=write\n"
+    blended = probe("--from", run_fio(fio, tmp_path, job))
+    assert any("blended a reader with a writer" in each["flaw"] for each in blended["profiles"])

@@ -176,6 +176,15 @@ static bool was_paced(const struct ws_entry *entry)
            job->all_runtime_s > 0.5;
 }
 
+/* A group has the options of only one of its sections. */
+static bool has_options_of_another(const struct ws_entry *entry)
+{
+    const char *pattern = ws_fio_option(entry->job, "rw readwrite");
+    bool reads = entry->side == &entry->job->sides[WS_READ];
+    return entry->job->options_known && pattern &&
+           ws_has_word(reads ? "write randwrite" : "read randread", pattern);
+}
+
 static const char *find_flaw(const struct ws_entry *entry, const struct ws_profile *profile)
 {
     const struct ws_fio_job *job = entry->job;
@@ -191,6 +200,9 @@ static const char *find_flaw(const struct ws_entry *entry, const struct ws_profi
         return "rate or thinktime held it back";
     if (was_paced(entry))
         return "its jobs were idle most of the time, as under a rate limit";
+    if (has_options_of_another(entry))
+        return "group_reporting has blended a reader with a writer, and kept the options of only "
+               "one; part them with new_group or stonewall";
     if (fabs(profile->request_bytes / request_bytes - 1) > 0.1 && !ws_fio_option(job, "ramp_time"))
         return "its requests are not of its own size, so group_reporting has blended several "
                "sections; part them with stonewall";

@@ -166,12 +166,20 @@ static bool only_prepares(const struct ws_fio_job *job)
            (!job->options_known || (names && ws_starts_with(names, "whyslow.")));
 }
 
+/* Its reads follow its writes and compute checksums, so they are no workload of their own. */
+static bool verifies_its_writes(const struct ws_fio_job *job)
+{
+    const char *pattern = ws_fio_option(job, "rw readwrite");
+    return job->sides[WS_WRITE].bytes > 0 && ws_fio_flag(job, "verify") && pattern &&
+           ws_has_word("write randwrite", pattern);
+}
+
 static enum ws_status sort_entries(struct ws_arena *arena, const struct ws_fio_run *run,
                                    struct parts *parts, struct ws_error *err)
 {
     WS_EACH (job, run->jobs)
         for (int op = 0; op < WS_OPS; op++)
-            if (job->sides[op].bytes > 0)
+            if (job->sides[op].bytes > 0 && !(op == WS_READ && verifies_its_writes(job)))
                 sort_entry(arena, parts, job, (enum ws_op)op);
     if (parts->count == 0)
         return ws_fail(err, WS_EINPUT, "no job in it read or wrote anything");

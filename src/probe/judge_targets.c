@@ -13,8 +13,12 @@
 static const char *why_unmeasured(const struct ws_judge *judge, const char *role, const char *what)
 {
     const struct ws_profile *profile = ws_probe_profile(judge->probe, role);
+    enum ws_op op = strcmp(role, WS_CHECKPOINT) == 0 ? WS_WRITE : WS_READ;
+    WS_EACH (other, judge->probe->profiles)
+        if (!profile && *other->flaw && ws_profile_is_spare(other) && ws_profile_op(other) == op)
+            profile = other;
     if (profile && *profile->flaw)
-        return WS_JUDGE_SAY(judge, "%s gives no answer: %s", profile->section, profile->flaw);
+        return WS_JUDGE_SAY(judge, "%s gives no answer: %s", profile->name, profile->flaw);
     return WS_JUDGE_SAY(judge, "nothing in this run measures %s", what);
 }
 

@@ -316,21 +316,23 @@ bool ws_account_span(const struct ws_account *account, enum ws_op op, double *fi
     return last > 0;
 }
 
-const struct ws_stripes *ws_file_stripes_at(const struct ws_file *file, double offset)
+double ws_account_share_in(const struct ws_account *account, const struct ws_stripes *stripes)
 {
-    for (size_t i = 0; i < file->stripes_count; i++)
-        if (offset < file->stripes[i].end || i + 1 == file->stripes_count)
-            return &file->stripes[i];
-    return NULL;
-}
-
-const struct ws_stripes *ws_account_stripes(const struct ws_account *account)
-{
-    if (account->file->stripes_count < 2)
-        return account->file->stripes_count ? account->file->stripes : NULL;
+    if (account->file->stripes_count == 1)
+        return 1;
     const struct ws_flow *flows = ws_account_lowest(account)->flows;
     double extent = fmax(flows[WS_READ].extent, flows[WS_WRITE].extent);
     if (extent == 0)
         extent = fmax(flows[WS_READ].bytes, flows[WS_WRITE].bytes);
-    return ws_file_stripes_at(account->file, extent / 2);
+    return ws_ratio(fmax(fmin(extent, stripes->end) - stripes->start, 0), extent);
+}
+
+const struct ws_stripes *ws_account_stripes(const struct ws_account *account)
+{
+    const struct ws_file *file = account->file;
+    const struct ws_stripes *largest = file->stripes_count ? file->stripes : NULL;
+    for (size_t i = 1; i < file->stripes_count; i++)
+        if (ws_account_share_in(account, &file->stripes[i]) > ws_account_share_in(account, largest))
+            largest = &file->stripes[i];
+    return largest;
 }

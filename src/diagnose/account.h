@@ -98,8 +98,11 @@ static inline double ws_account_moved(const struct ws_account *account)
 bool ws_account_span(const struct ws_account *account, enum ws_op op, double *first_s,
                      double *last_s);
 
-/* The file's stripes that hold the byte at this offset, or NULL if its layout is not known. */
-const struct ws_stripes *ws_file_stripes_at(const struct ws_file *file, double offset);
+/* The share of the account's data in one of its file's components, if the data fills the file. */
+double ws_account_share_in(const struct ws_account *account, const struct ws_stripes *stripes);
+
+/* A component with less of a file's data hardly affects the file's time. */
+#define WS_MIN_COMPONENT_SHARE 0.1
 
 /* The stripes that hold most of the account's data, or NULL. */
 const struct ws_stripes *ws_account_stripes(const struct ws_account *account);

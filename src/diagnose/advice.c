@@ -85,24 +85,40 @@ const char *ws_shell_directory(struct ws_case *c, const struct ws_account *accou
     return ws_text_shell_word(c->arena, ws_arena_strndup(c->arena, path, length));
 }
 
+static bool is_below_mount(const struct ws_file *file, size_t directory_length)
+{
+    size_t mount = strlen(file->mount->path);
+    return directory_length > mount - (mount > 0 && file->mount->path[mount - 1] == '/');
+}
+
+const char *ws_shell_own_directory(struct ws_case *c, const struct ws_account *account)
+{
+    const char *path = path_of(account->file);
+    return path && is_below_mount(account->file, (size_t)(strrchr(path, '/') - path))
+               ? ws_shell_directory(c, account)
+               : "DIRECTORY";
+}
+
 const char *ws_shell_tree(struct ws_case *c, const struct ws_suspect *suspect)
 {
     const struct ws_account *worst = ws_worst(suspect);
     const char *path = path_of(worst->file);
     size_t length = path ? (size_t)(strrchr(path, '/') - path) : 0;
-    size_t own = length;
-    for (int i = 1; path && i < WS_MOST_NAMED && suspect->worst[i].account; i++) {
-        const char *other = suspect->worst[i].account->file->name;
-        while (length > 0 && (path[length] != '/' || strncmp(path, other, length + 1) != 0))
-            length--;
-    }
     /* Files that are more than a few levels apart are not one data set. */
-    size_t levels = 0;
-    for (size_t i = length; i < own; i++)
-        levels += path[i] == '/';
-    if (levels == 0 || levels > 2 || length <= strlen(worst->file->mount->path))
-        return ws_shell_directory(c, worst);
-    return ws_text_shell_word(c->arena, ws_arena_strndup(c->arena, path, length));
+    for (int levels = 0; path && levels <= 2 && is_below_mount(worst->file, length); levels++) {
+        double inside = 0;
+        WS_EACH (account, c->accounts) {
+            const char *other = ws_claims(c, suspect, account) ? path_of(account->file) : NULL;
+            inside += other && strncmp(path, other, length + 1) == 0;
+        }
+        if (inside >= 0.8 * suspect->finding.file_count)
+            return levels == 0
+                       ? ws_shell_directory(c, worst)
+                       : ws_text_shell_word(c->arena, ws_arena_strndup(c->arena, path, length));
+        while (path[--length] != '/')
+            continue;
+    }
+    return ws_shell_own_directory(c, worst);
 }
 
 double ws_block_size(const struct ws_account *account)
@@ -120,14 +136,29 @@ double ws_good_size(const struct ws_case *c, const struct ws_account *account)
                                : ceil(c->limits->good_request / block) * block;
 }
 
-void ws_command_hints(struct ws_case *c, struct ws_suspect *suspect, const char *hints)
+void ws_command_hints(struct ws_case *c, struct ws_suspect *suspect, enum ws_op op, double block)
 {
-    WS_COMMAND(c, suspect, "printf '%s\\n' > hints; export ROMIO_HINTS=$PWD/hints", hints);
+    /* Of two lines for one hint, ROMIO takes the first. */
+    WS_COMMAND(
+        c, suspect,
+        "h=$(mktemp -p \"$PWD\" hints.XXXXXX) && { printf 'romio_cb_%s enable\\n%s'; cat "
+        "\"${ROMIO_HINTS:-/etc/romio-hints}\" 2>/dev/null; } >>\"$h\"; export ROMIO_HINTS=$h",
+        ws_verb(op), block > 0 ? WS_SAY(c, "striping_unit %.0f\\n", block) : "");
+    WS_COMMAND(
+        c, suspect,
+        "export OMPI_MCA_io='^ompio'  # Open MPI also needs this: its default, OMPIO, ignores "
+        "ROMIO_HINTS");
+    WS_COMMAND(c, suspect,
+               "export MPICH_MPIIO_HINTS=\"${MPICH_MPIIO_HINTS:+$MPICH_MPIIO_HINTS,}*:romio_cb_%s="
+               "enable%s\"  # for Cray MPICH",
+               ws_verb(op), block > 0 ? WS_SAY(c, ":striping_unit=%.0f", block) : "");
 }
 
 void ws_command_broadcast(struct ws_case *c, struct ws_suspect *suspect)
 {
-    WS_COMMAND(c, suspect, "if (rank == 0) read_file(path, buffer);");
+    WS_COMMAND(c, suspect, "if (rank == 0) size = read_file(path, buffer);");
+    WS_COMMAND(c, suspect,
+               "MPI_Bcast(&size, 1, MPI_INT, 0, MPI_COMM_WORLD); /* in pieces below 2 GiB */");
     WS_COMMAND(c, suspect, "MPI_Bcast(buffer, size, MPI_BYTE, 0, MPI_COMM_WORLD);");
 }
 
@@ -149,7 +180,7 @@ const char *ws_advise_collective(struct ws_case *c, struct ws_suspect *suspect,
     const struct ws_io *mpiio = account->file->layers[WS_MPIIO];
     const char *verb = ws_verb(op);
     if (ws_is_unmerged(account, op)) {
-        ws_command_hints(c, suspect, WS_SAY(c, "romio_cb_%s enable", verb));
+        ws_command_hints(c, suspect, op, 0);
         return "The calls are collective, but MPI-IO did not merge them. Force collective "
                "buffering, and pass more data to each call.";
     }
@@ -167,10 +198,14 @@ const char *ws_advise_collective(struct ws_case *c, struct ws_suspect *suspect,
                 verb);
         }
         WS_COMMAND(c, suspect,
-                   "H5Pset_dxpl_mpio(dxpl, H5FD_MPIO_COLLECTIVE); /* pass dxpl to H5D%s */", verb);
+                   "H5Pset_dxpl_mpio(dxpl, H5FD_MPIO_COLLECTIVE); /* every rank passes dxpl to "
+                   "each H5D%s */",
+                   verb);
         return "Make HDF5's transfers collective, so that MPI-IO can merge the ranks' pieces.";
     case WS_VIA_PNETCDF:
-        WS_COMMAND(c, suspect, "ncmpi_%s_vara_double_all(ncid, varid, start, count, buffer);",
+        WS_COMMAND(c, suspect,
+                   "ncmpi_%s_vara_double_all(ncid, varid, start, count, buffer); /* or the call "
+                   "for the buffer's type */",
                    op == WS_READ ? "get" : "put");
         return "Stay in PnetCDF's collective data mode and use the _all calls, so that MPI-IO can "
                "merge the ranks' pieces.";
@@ -179,9 +214,9 @@ const char *ws_advise_collective(struct ws_case *c, struct ws_suspect *suspect,
             WS_COMMAND(c, suspect, "MPI_File_open(MPI_COMM_WORLD, path, %s, MPI_INFO_NULL, &fh);",
                        op == WS_READ ? "MPI_MODE_RDONLY" : "MPI_MODE_CREATE | MPI_MODE_WRONLY");
         if (!mpiio || mpiio->views == 0)
-            WS_COMMAND(
-                c, suspect,
-                "MPI_File_set_view(fh, 0, etype, this_ranks_pieces, \"native\", MPI_INFO_NULL);");
+            WS_COMMAND(c, suspect,
+                       "MPI_File_set_view(fh, 0, etype, this_ranks_pieces, \"native\", "
+                       "MPI_INFO_NULL); /* at their present offsets */");
         WS_COMMAND(c, suspect, "MPI_File_%s_all(fh, buffer, count, etype, MPI_STATUS_IGNORE);",
                    verb);
         return WS_SAY(

@@ -29,7 +29,11 @@ void ws_note_setting(struct ws_case *c, struct ws_suspect *suspect,
 const char *ws_shell_file(struct ws_case *c, const struct ws_account *account);
 const char *ws_shell_directory(struct ws_case *c, const struct ws_account *account);
 
-/* The same for the directory that holds all of the suspect's worst files, if they have one. */
+/* For a command that changes or walks a whole directory: DIRECTORY also in place of a mount point.
+ */
+const char *ws_shell_own_directory(struct ws_case *c, const struct ws_account *account);
+
+/* The same for the directory that holds most of the suspect's files, if they have one. */
 const char *ws_shell_tree(struct ws_case *c, const struct ws_suspect *suspect);
 
 /* The size that requests should be a multiple of: a stripe or block, or a page if that is all. */
@@ -38,8 +42,20 @@ double ws_block_size(const struct ws_account *account);
 /* The request size to aim for: a whole number of blocks. */
 double ws_good_size(const struct ws_case *c, const struct ws_account *account);
 
-/* Adds the command that sets a ROMIO hint without changing the program. */
-void ws_command_hints(struct ws_case *c, struct ws_suspect *suspect, const char *hints);
+/* Adds the commands that force collective buffering without changing the program, for each family
+ * of MPI libraries. `block` is the unit in which to divide the file, or 0. */
+void ws_command_hints(struct ws_case *c, struct ws_suspect *suspect, enum ws_op op, double block);
+
+/* A command that makes a new directory on the node's own disk, and the shell word for it after. */
+#define WS_MAKE_STAGE "stage=$(mktemp -d)"
+#define WS_STAGE "\"${stage:?}\""
+
+/* For a fix whose files the programs that read them today could not read. */
+#define WS_NEW_FORMAT                                                                              \
+    "This changes the file format, so every program that reads the files must change too."
+
+/* caveats.c: the setting by which the job's release of Darshan records a trace. */
+const char *ws_trace_setting(const struct ws_job *job);
 
 /* Adds the lines by which one rank reads a file and sends it to the rest. */
 void ws_command_broadcast(struct ws_case *c, struct ws_suspect *suspect);
@@ -54,6 +70,9 @@ bool ws_is_python_module(const struct ws_file *file);
 /* Adds the lines that make the account's library use collective calls. Returns the advice. */
 const char *ws_advise_collective(struct ws_case *c, struct ws_suspect *suspect,
                                  const struct ws_account *account, enum ws_op op);
+
+/* advice_darshan.c: the settings that give Darshan more room than this job's log ran out of. */
+const char *ws_advise_darshan_limits(struct ws_case *c);
 
 /* advice_sqlite.c: if the worst file is SQLite's, replaces a fix that only SQLite could make. */
 void ws_advise_for_sqlite(struct ws_case *c, struct ws_suspect *suspect);

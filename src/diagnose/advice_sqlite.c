@@ -32,7 +32,9 @@ static bool is_sqlite(struct ws_case *c, const struct ws_file *file)
 }
 
 #define TRANSACTIONS "BEGIN; /* thousands of rows */ COMMIT;"
-#define PAGES "PRAGMA page_size = 65536; VACUUM; /* once, and not in WAL mode */"
+#define PAGES                                                                                      \
+    "PRAGMA page_size = 65536; VACUUM; /* once, and not in WAL mode; may renumber the rowids of "  \
+    "a table without an INTEGER PRIMARY KEY */"
 #define CACHE "PRAGMA cache_size = -262144; /* 256 MiB, for each connection */"
 
 static const struct {

@@ -3,28 +3,11 @@
 
 #include "base/text.h"
 #include "diagnose/advice.h"
+#include "diagnose/advice_lustre.h"
 
 /* Each adds any commands, and returns its sentence; or NULL if it does not apply to this file. */
 typedef const char *advise_fn(struct ws_case *c, struct ws_suspect *suspect,
                               const struct ws_account *account);
-
-static const char *lustre_small_files(struct ws_case *c, struct ws_suspect *suspect,
-                                      const struct ws_account *account)
-{
-    const struct ws_stripes *stripes = ws_file_stripes_at(account->file, 0);
-    if (!stripes || stripes->count == 0 || ws_is_python_module(account->file))
-        return NULL;
-    if (stripes->count > 1) {
-        WS_COMMAND(c, suspect, "lfs setstripe -c 1 %s  # for files made from now on",
-                   ws_shell_tree(c, suspect));
-        return WS_SAY(c, "Each also has %zu stripes to set up, where one would do.",
-                      stripes->count);
-    }
-    if (ws_account_bytes(account, WS_WRITE) == 0)
-        return NULL;
-    WS_COMMAND(c, suspect, "lfs setstripe -E 1M -L mdt -E -1 %s", ws_shell_tree(c, suspect));
-    return "If the site allows it, Lustre can also keep small files on its metadata server.";
-}
 
 static const char *gpfs_blocks(struct ws_case *c, struct ws_suspect *suspect,
                                const struct ws_account *account)
@@ -45,10 +28,14 @@ static const char *beegfs_targets(struct ws_case *c, struct ws_suspect *suspect,
         return NULL;
     WS_COMMAND(c, suspect, "beegfs-ctl --getentryinfo %s  # from BeeGFS 8: beegfs entry info",
                ws_shell_file(c, account));
-    WS_COMMAND(c, suspect, "beegfs-ctl --setpattern --numtargets=%.0f --chunksize=1M %s",
-               fmin(users, 32), ws_shell_directory(c, account));
-    return "The log does not show BeeGFS's striping: look, and if the file has few targets, give "
-           "new files more.";
+    WS_COMMAND(
+        c, suspect,
+        "beegfs-ctl --setpattern --numtargets=%.0f %s  # as root; from BeeGFS 8: beegfs entry "
+        "set --num-targets",
+        fmin(users, 32), ws_shell_own_directory(c, account));
+    return "The log does not show BeeGFS's striping. If the file has few targets, ask the "
+           "administrators to give new files more: only root may do that, unless the site has "
+           "enabled sysAllowUserSetPattern.";
 }
 
 static const char *daos_interception(struct ws_case *c, struct ws_suspect *suspect,
@@ -89,7 +76,7 @@ static const struct {
     const char *ids;
     advise_fn *advise;
 } rows[] = {
-    {WS_FS_LUSTRE, "many-files", lustre_small_files},
+    {WS_FS_LUSTRE, "many-files", ws_advise_small_file_layout},
     {WS_FS_GPFS, SHARING " misaligned-writes small-writes", gpfs_blocks},
     {WS_FS_BEEGFS, "slow-storage shared-file", beegfs_targets},
     {WS_FS_DAOS, "small-reads small-writes metadata-load many-files slow-storage",

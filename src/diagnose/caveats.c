@@ -25,6 +25,12 @@ static bool release_before(const struct ws_job *job, long release)
     return number < release;
 }
 
+const char *ws_trace_setting(const struct ws_job *job)
+{
+    return release_before(job, 30400) ? "DXT_ENABLE_IO_TRACE=1"
+                                      : "DARSHAN_MOD_ENABLE=DXT_POSIX,DXT_MPIIO";
+}
+
 static void warn_of_missing_bytes(struct ws_case *c)
 {
     const struct ws_job *job = c->job;
@@ -147,24 +153,24 @@ static void add_blind_spots(struct ws_case *c)
         has_files |= !(*file)->is_total;
     add_text_limits(c, has_files, has_counters);
 
-    if (ran_out)
-        BLIND(c, "Darshan records 1,024 files for each process. For more, put \"MAX_RECORDS 100000 "
-                 "POSIX,MPI-IO,STDIO\" and \"MODMEM 256\" on two lines of a file, and export "
-                 "DARSHAN_CONFIG_PATH=that file.");
-    if (trace_partial)
+    if (ran_out || trace_partial)
+        BLIND(c, "%s %s",
+              ran_out ? "Darshan ran out of room for records or for file names."
+                      : "The DXT trace stops early.",
+              release_before(job, 30400) ? "To raise its limits, record with Darshan 3.4 or later, "
+                                           "which reads them from a config file."
+                                         : ws_advise_darshan_limits(c));
+    if (!trace_partial && !job->traced && job->from_text && has_files)
         BLIND(c,
-              "The DXT trace stops early. Give it more room: export DARSHAN_MODMEM=256, and raise "
-              "MAX_RECORDS for DXT_POSIX.");
-    else if (!job->traced && job->from_text && has_files)
-        BLIND(c, "darshan-parser's text holds no trace, so offsets and order are inferred from "
-                 "counters. If the log has one, add the output of darshan-dxt-parser; if not, run "
-                 "with export DARSHAN_MOD_ENABLE=DXT_POSIX,DXT_MPIIO.");
-    else if (!job->traced && has_files && c->report->blame != WS_BLAME_NOT_IO)
+              "darshan-parser's text holds no trace, so offsets and order are inferred from "
+              "counters. If the log has one, add the output of darshan-dxt-parser; if not, run "
+              "with export %s.",
+              ws_trace_setting(job));
+    else if (!trace_partial && !job->traced && has_files && c->report->blame != WS_BLAME_NOT_IO)
         BLIND(c,
               "Without a trace, offsets and order are inferred from counters. To record one: "
               "export %s.",
-              release_before(job, 30400) ? "DXT_ENABLE_IO_TRACE=1"
-                                         : "DARSHAN_MOD_ENABLE=DXT_POSIX,DXT_MPIIO");
+              ws_trace_setting(job));
     if (has_files && c->report->blame != WS_BLAME_NOT_IO)
         add_layout_limits(c);
 

@@ -123,30 +123,47 @@ static const char *advise_alignment(struct ws_case *c, struct ws_suspect *suspec
         return "Have HDF5 start each large object on a boundary.";
     case WS_VIA_PNETCDF:
         WS_COMMAND(c, suspect,
-                   "export PNETCDF_HINTS='nc_var_align_size=%.0f;nc_record_align_size=%.0f'", block,
-                   block);
+                   "export "
+                   "PNETCDF_HINTS=\"${PNETCDF_HINTS:+$PNETCDF_HINTS;}nc_var_align_size=%.0f;nc_"
+                   "record_align_size=%.0f\"",
+                   block, block);
         return "Have PnetCDF start its variables on a boundary, when the file is created.";
     default:
         break;
     }
     if (account->collective[op]) {
-        ws_command_hints(c, suspect,
-                         WS_SAY(c, "romio_cb_%s enable\\nstriping_unit %.0f", ws_verb(op), block));
-        return "Tell MPI-IO the block size, so that it divides the file on the boundaries.";
+        /* On Lustre, MPI-IO reads the stripe size, and the hint would replace the file's layout. */
+        ws_command_hints(c, suspect, op, ws_file_fs(account->file) == WS_FS_LUSTRE ? 0 : block);
+        return "Force collective buffering, so that MPI-IO divides the file on the boundaries.";
     }
-    if (fmod(size, block) == 0) {
-        WS_COMMAND(c, suspect, "data_start = (header_size + %.0f) / %.0f * %.0f;", block - 1, block,
-                   block);
+    const struct ws_flow *flow = &account->base->flows[op];
+    if (flow->adjacent > flow->ops / 2) {
+        double length = ceil(size / block) * block;
+        WS_COMMAND(c, suspect,
+                   "length = MIN(bytes_left, %.0f - offset %% %.0f); /* of the next %s */", length,
+                   block, ws_verb(op));
         return WS_SAY(c,
-                      "The size is right but the start is shifted. Pad what comes before the data "
-                      "to a multiple of %s.",
+                      "Move the data through a buffer, and end each request on a multiple of %s. "
+                      "The file's contents stay the same.",
                       ws_bytes(block).text);
     }
-    WS_COMMAND(c, suspect, "offset = index * %.0f; /* was index * %.0f */",
-               ceil(size / block) * block, size);
-    return WS_SAY(
-        c, "Pad each piece to a multiple of %s, or gather pieces until they fill whole blocks.",
-        ws_bytes(block).text);
+    if (fmod(size, block) == 0) {
+        WS_COMMAND(c, suspect,
+                   "data_start = (header_size + %.0f) / %.0f * %.0f; /* a new file format */",
+                   block - 1, block, block);
+        return WS_SAY(c,
+                      "The size is right but the start is shifted. When the files are written, pad "
+                      "what comes before the data to a multiple of %s. " WS_NEW_FORMAT,
+                      ws_bytes(block).text);
+    }
+    WS_COMMAND(c, suspect,
+               "offset = index * ((piece_size + %.0f) / %.0f * %.0f); /* a new file format, in "
+               "64-bit integers */",
+               block - 1, block, block);
+    return WS_SAY(c,
+                  "Gather adjacent pieces until they fill whole blocks. Or, when the files are "
+                  "written, pad each piece to a multiple of %s. " WS_NEW_FORMAT,
+                  ws_bytes(block).text);
 }
 
 void ws_check_misaligned(struct ws_case *c, struct ws_suspect *suspect)

@@ -6,6 +6,9 @@
 /* What a sync costs even on the fastest flash. */
 #define QUICKEST_SYNC_S 100e-6
 
+#define TEXT_STAYS_TEXT                                                                            \
+    "If the file is text, convert the values in memory: binary arrays would change its format."
+
 struct syncing {
     double writes;
     double syncs;   /* to the storage */
@@ -55,7 +58,7 @@ static const char *advise_fewer_syncs(struct ws_case *c, struct ws_suspect *susp
     double size = fmax(account->requests[WS_WRITE].bytes / found.writes, 1);
     double every = ws_writes_for_a_flush(size);
     static const char *const calls[] = {
-        [WS_VIA_POSIX] = "fdatasync(fd)",
+        [WS_VIA_POSIX] = "fsync(fd)",
         [WS_VIA_STDIO] = "fflush(file)",
         [WS_VIA_DAOS] = "dfs_sync(dfs)",
         [WS_VIA_MPIIO] = "MPI_File_sync(fh)",
@@ -63,17 +66,24 @@ static const char *advise_fewer_syncs(struct ws_case *c, struct ws_suspect *susp
         [WS_VIA_PNETCDF] = "ncmpi_sync(ncid)",
     };
     enum ws_library library = ws_library_of(c, account);
+    bool collective = library >= WS_VIA_MPIIO && account->file->layers[WS_MPIIO];
     if (library == WS_VIA_PYTHON)
-        WS_COMMAND(c, suspect, "if written %% %.0f == 0: f.flush(); os.fdatasync(f.fileno())",
-                   every);
+        WS_COMMAND(c, suspect,
+                   "if written %% %.0f == 0 or is_last: f.flush(); os.fsync(f.fileno())", every);
     else if (library == WS_VIA_STDIO && found.syncs > 0)
         WS_COMMAND(c, suspect,
-                   "if (++written %% %.0f == 0) { fflush(file); fdatasync(fileno(file)); }", every);
+                   "if (++written %% %.0f == 0 || is_last) { fflush(file); fsync(fileno(file)); }",
+                   every);
     else
-        WS_COMMAND(c, suspect, "if (++written %% %.0f == 0) %s;", every, calls[library]);
-    return found.syncs > 0 ? "Sync once when a checkpoint or file is complete, or after each batch "
-                             "of writes that you could afford to lose."
-                           : "Flush after each batch of writes, or leave it to fclose.";
+        WS_COMMAND(c, suspect, "if (++written %% %.0f == 0 || is_last) %s;%s", every,
+                   calls[library], collective ? " /* on all ranks together */" : "");
+    return found.syncs > 0
+               ? "Sync when a checkpoint or file is complete, and in between only after each batch "
+                 "of "
+                 "writes. A crash can then lose one batch, so keep any sync that recovery relies "
+                 "on."
+               : "Flush after each batch of writes, and at the end. If the program is killed, it "
+                 "can then lose one batch.";
 }
 
 void ws_check_sync(struct ws_case *c, struct ws_suspect *suspect)
@@ -149,17 +159,19 @@ void ws_check_stdio(struct ws_case *c, struct ws_suspect *suspect)
                               ws_rate(ws_ratio(sum.bytes, sum.seconds)).text, ws_where(c, suspect));
     finding->cause = "Each call locks the stream and copies through its buffer, which by default "
                      "holds a few KiB.";
-    WS_COMMAND(c, suspect, "f%s(array, 1, %.0f, file); /* whole arrays, in binary */", ws_verb(op),
-               size);
+    WS_COMMAND(c, suspect, "f%s(array, sizeof *array, count, file); /* about %s at a time */",
+               ws_verb(op), ws_bytes(size).text);
     /* With a large buffer already in place, a call would cost well under a microsecond. */
     if (sum.seconds / sum.ops > 1e-6) {
-        WS_COMMAND(c, suspect, "setvbuf(file, malloc(%.0f), _IOFBF, %.0f); /* right after fopen */",
-                   size, size);
+        WS_COMMAND(c, suspect,
+                   "setvbuf(file, buffer, _IOFBF, %.0f); /* right after fopen; a buffer of that "
+                   "size for each open stream */",
+                   size);
         finding->fix = "Move whole arrays in each call. If the calls must stay small, give the "
-                       "stream a large buffer.";
+                       "stream a large buffer. " TEXT_STAYS_TEXT;
     } else {
-        finding->fix = "The time goes to the calls themselves. Move whole arrays in each call, and "
-                       "convert them in memory.";
+        finding->fix = "The time goes to the calls themselves. Move whole arrays in each "
+                       "call. " TEXT_STAYS_TEXT;
     }
     finding->cost_basis =
         "The time in these calls, less the time to move the same bytes in large ones.";

@@ -1,7 +1,7 @@
 /* Data that lies on too few of the file system's servers. */
 #include <math.h>
 
-#include "diagnose/advice.h"
+#include "diagnose/advice_lustre.h"
 #include "diagnose/servers.h"
 
 /* Beyond these, other limits take over: the network, locks, and other users. */
@@ -28,7 +28,7 @@ static double stripes_wanted(const struct ws_case *c, const struct ws_account *a
     if (account->users[op] < 3.5 || account->wall_s[op] == 0 || !stripes || stripes->count == 0)
         return 0;
     double bytes = ws_account_bytes(account, op);
-    double count = (double)stripes->count;
+    double count = (double)stripes->width;
     double wanted = fmin(fmin(bytes / c->limits->bytes_per_stripe, round(account->users[op])),
                          servers_available(account));
     /* Faster than its servers could be means that a cache served it. */
@@ -47,7 +47,7 @@ static double claim_narrow_files(struct ws_case *c, struct ws_suspect *suspect)
             if (wanted == 0)
                 continue;
             double speed_up =
-                fmin(0.7 * wanted / (double)ws_account_stripes(account)->count, MOST_SPEED_UP);
+                fmin(0.7 * wanted / (double)ws_account_stripes(account)->width, MOST_SPEED_UP);
             relief.saved[op] = (float)(transfer_share(account, op) * (1 - 1 / speed_up));
         }
         if (relief.saved[WS_READ] + relief.saved[WS_WRITE] < c->limits->least_gain / 3)
@@ -56,6 +56,22 @@ static double claim_narrow_files(struct ws_case *c, struct ws_suspect *suspect)
         bytes += ws_account_moved(account);
     }
     return bytes;
+}
+
+/* Those of the claimed files that are not among the worst. */
+static void name_other_servers(struct ws_case *c, struct ws_suspect *suspect)
+{
+    bool *named = WS_NEW(c->work, bool, c->job->servers.count);
+    WS_EACH (account, c->accounts) {
+        const struct ws_stripes *stripes = ws_account_stripes(account);
+        for (size_t i = 0; ws_claims(c, suspect, account) && i < stripes->count; i++) {
+            const struct ws_server *server = stripes->servers[i];
+            if (server && !named[server->index]) {
+                named[server->index] = true;
+                ws_name_server(c, suspect, server);
+            }
+        }
+    }
 }
 
 static void describe_narrow_files(struct ws_case *c, struct ws_suspect *suspect, double bytes)
@@ -80,6 +96,7 @@ static void describe_narrow_files(struct ws_case *c, struct ws_suspect *suspect,
         ws_evidence_counter(c, suspect, account, account->top, "F_SLOWEST_RANK_TIME",
                             ws_parts_sum(account->wall_s), WS_UNIT_SECONDS);
     }
+    name_other_servers(c, suspect);
 
     finding->confidence = 0.9;
     finding->symptom = WS_SAY(
@@ -94,12 +111,7 @@ static void describe_narrow_files(struct ws_case *c, struct ws_suspect *suspect,
               "one aggregator for each stripe. The code's collective calls are sound."
             : "A file is no faster than the servers that it is striped over, and all "
               "its users queue there.";
-    finding->fix = "Set wider striping on the directory before the files are created. A file that "
-                   "exists keeps its layout until it is rewritten or migrated.";
-    WS_COMMAND(c, suspect, "lfs setstripe -c %.0f -S %.0fM %s", wanted,
-               fmax(1, round(stripes->size / WS_MIB)), ws_shell_directory(c, worst));
-    WS_COMMAND(c, suspect, "lfs migrate -c %.0f %s  # if the job will use this file again", wanted,
-               ws_shell_file(c, worst));
+    finding->fix = ws_advise_wider_stripes(c, suspect, wanted);
     finding->cost_basis = WS_SAY(
         c,
         "The files' transfer time, less the same over %.0f stripes that each add 70%% of a server, "
@@ -112,15 +124,15 @@ static void describe_narrow_files(struct ws_case *c, struct ws_suspect *suspect,
 static bool is_crowded(struct ws_case *c, const struct ws_server *server, bool few)
 {
     const struct ws_servers *servers = ws_case_servers(c);
-    const struct ws_server_load *load = server ? &servers->loads[server->index] : NULL;
-    return load && load->files >= 4 && load->bytes >= 2 * c->limits->bytes_per_stripe &&
+    const struct ws_server_load *load = &servers->loads[server->index];
+    return load->files >= 4 && load->bytes >= 2 * c->limits->bytes_per_stripe &&
            (few || load->bytes >= c->limits->overload_factor * servers->median_bytes);
 }
 
-static bool lies_on_crowded(struct ws_case *c, const struct ws_stripes *stripes, bool few)
+static bool lies_on_crowded(struct ws_case *c, const struct ws_file_sample *sample, bool few)
 {
-    for (size_t i = 0; i < stripes->count; i++)
-        if (is_crowded(c, stripes->servers[i], few))
+    for (size_t i = 0; i < sample->server_count; i++)
+        if (is_crowded(c, sample->servers[i], few))
             return true;
     return false;
 }
@@ -158,7 +170,7 @@ static void claim_crowded_servers(struct ws_case *c, struct ws_suspect *suspect,
         double speed_up =
             wanted > 0 ? fmin(0.7 * wanted / servers->used, MOST_SPEED_UP) : sample->slowdown;
         double share = wanted > 0 ? transfer_share(account, sample->op) : account->below;
-        if (speed_up >= 1.5 && lies_on_crowded(c, sample->stripes, wanted > 0) &&
+        if (speed_up >= 1.5 && lies_on_crowded(c, sample, wanted > 0) &&
             ws_claimed(c, sick, account, sample->op) == 0)
             shares[sample - servers->samples.items] = (float)(share * (1 - 1 / speed_up));
     }
@@ -195,11 +207,7 @@ static void describe_crowded_servers(struct ws_case *c, struct ws_suspect *suspe
     finding->cause =
         "These servers are slow because this job overloads them, not because they are sick. A "
         "fixed starting OST or a small pool on the directory usually does that.";
-    finding->fix = "Let Lustre choose the OSTs again, then create the files anew.";
-    const char *directory = ws_shell_directory(c, ws_worst(suspect));
-    WS_COMMAND(c, suspect, "lfs getstripe -d %s  # look for stripe_offset and pool", directory);
-    WS_COMMAND(c, suspect, "lfs setstripe -c %zu -i -1 %s",
-               ws_account_stripes(ws_worst(suspect))->count, directory);
+    finding->fix = ws_advise_free_placement(c, suspect);
     finding->cost_basis =
         few ? "The transfer time, less the same over enough servers for the job's processes."
             : "The time of the files on these servers, less that of like files on the others.";

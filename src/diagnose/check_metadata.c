@@ -66,45 +66,69 @@ static void allow_for_unseen_files(struct ws_case *c, struct ws_suspect *suspect
                ws_seconds(seen_s).text);
 }
 
+static bool moves_data(const struct ws_case *c, const struct ws_suspect *suspect)
+{
+    WS_EACH (account, c->accounts)
+        if (ws_claims(c, suspect, account) && ws_account_moved(account) > 0)
+            return true;
+    return false;
+}
+
 static const char *advise_packing(struct ws_case *c, struct ws_suspect *suspect, bool written)
 {
     const struct ws_account *account = ws_worst(suspect);
     const char *directory = ws_shell_tree(c, suspect);
     enum ws_fs fs = ws_file_fs(account->file);
     if (ws_is_python_module(account->file)) {
+        WS_COMMAND(
+            c, suspect,
+            "archive=$(mktemp -p \"$PWD\" environment-XXXXXX.tar) && tar -cf \"$archive\" -C "
+            "\"${VIRTUAL_ENV:-${CONDA_PREFIX:?}}\" .  # once, with the environment active");
         WS_COMMAND(c, suspect,
-                   "tar -xf environment.tar -C \"$TMPDIR\"  # on each node; run Python from there");
+                   WS_MAKE_STAGE " && tar -xf \"${archive:?}\" -C " WS_STAGE
+                                 "  # on each node; then run \"$stage\"/bin/python");
         return "These are Python's imports. Pack the environment, and unpack it on each node or "
                "run it from a container image.";
     }
-    if (ws_account_moved(account) == 0) {
-        WS_COMMAND(
-            c, suspect,
-            "fprintf(list, \"%%s\\n\", name); /* in place of creating or opening the file */");
-        return "Keep the names in one list for each process, in place of a file for each.";
+    if (!moves_data(c, suspect)) {
+        WS_COMMAND(c, suspect, "find %s -type f -size +0 | head  # any files that do hold data",
+                   directory);
+        return "Open fewer files. Darshan saw no data move in these, but it does not see mmap or "
+               "asynchronous I/O, so check what they hold. Files that are only markers can become "
+               "lines of one list, and files with data can be packed into a few large ones.";
     }
     if (!written) {
-        WS_COMMAND(c, suspect, "tar -cf shard-000.tar -C %s .  # about 1 GiB a shard", directory);
-        return "Pack the files into a few large shards, and read each shard from front to back.";
+        WS_COMMAND(c, suspect,
+                   "tar -cf \"$(mktemp -p . shard-XXXXXX.tar)\" -C %s .  # or one shard for each "
+                   "subdirectory, of about 1 GiB",
+                   directory);
+        return "Pack the files into a few large shards, and change the program to read each shard "
+               "from front to back.";
     }
-    if (ws_library_of(c, account) == WS_VIA_PYTHON)
+    if (ws_library_of(c, account) == WS_VIA_PYTHON) {
+        WS_COMMAND(c, suspect, "with tarfile.open(f\"part-{uuid.uuid4()}.tar\", \"x\") as tar:");
+        WS_COMMAND(c, suspect, "    for name, data in items:");
+        WS_COMMAND(c, suspect,
+                   "        info = tarfile.TarInfo(name); info.size = len(data); "
+                   "tar.addfile(info, io.BytesIO(data))");
+    } else {
         WS_COMMAND(
             c, suspect,
-            "with tarfile.open(f\"part-{rank}.tar\", \"w\") as tar: tar.addfile(info, data)");
-    else
-        WS_COMMAND(
-            c, suspect,
-            "pwrite(fd, item, size, end); index[i] = end; end += size; /* one file for each %s */",
+            "pwrite(fd, item, size, end); offsets[i] = end; end += size; /* one new file for "
+            "each %s; save the offsets too */",
             ws_member(c));
+    }
     if (fs == WS_FS_LOCAL)
         return "Append the items to one file for each process, with an index, in place of a file "
-               "for each item.";
-    WS_COMMAND(
-        c, suspect,
-        "tar -cf %s/results.tar -C \"$TMPDIR\" .  # or: work in $TMPDIR, and pack at the end",
-        directory);
-    return "Append the items to a few large files with an index. If the program cannot change, let "
-           "it write to the node's own disk.";
+               "for each item. " WS_NEW_FORMAT;
+    WS_COMMAND(c, suspect, WS_MAKE_STAGE "  # or: on each node, have the program write there");
+    WS_COMMAND(c, suspect,
+               "tar -cf \"$(mktemp -p %s results-XXXXXX.tar)\" -C " WS_STAGE
+               " .  # on each node, before the job ends",
+               directory);
+    return "Append the items to a few large files with an index. " WS_NEW_FORMAT
+           " If the program cannot change, let it write to the node's own disk, but not its "
+           "checkpoints: that disk is lost if the job is killed.";
 }
 
 void ws_check_many_files(struct ws_case *c, struct ws_suspect *suspect)
@@ -131,15 +155,16 @@ void ws_check_many_files(struct ws_case *c, struct ws_suspect *suspect)
     bool partial = c->job->layers[WS_POSIX].partial || c->job->layers[WS_STDIO].partial;
     finding->confidence = 0.9;
     double moved = bytes[WS_READ] + bytes[WS_WRITE];
-    finding->symptom =
-        WS_SAY(c, "%s%s %s files were opened %s times%s, such as %s.", partial ? "At least " : "",
-               ws_count(files).text, moved > 0 ? "small" : "empty", ws_count(opens).text,
-               moved > 0 ? WS_SAY(c, " to move %s", ws_bytes(moved).text) : "",
-               ws_worst(suspect)->file->name);
+    finding->symptom = WS_SAY(
+        c, "%s%s %sfiles were opened %s times%s, such as %s.", partial ? "At least " : "",
+        ws_count(files).text, moved > 0 ? "small " : "", ws_count(opens).text,
+        moved > 0 ? WS_SAY(c, " to move %s", ws_bytes(moved).text) : " with no read or write",
+        ws_worst(suspect)->file->name);
     finding->cause =
-        moved > 0 ? "Each file costs a lookup, an open and a close, and is too small to be moved "
-                    "efficiently."
-                  : "Each file costs a lookup, an open and a close, though it holds nothing.";
+        moved > 0
+            ? "Each file costs a lookup, an open and a close, and is too small to be moved "
+              "efficiently."
+            : "Each file costs a lookup, an open and a close, though Darshan saw no data move.";
     finding->fix = advise_packing(c, suspect, bytes[WS_WRITE] >= bytes[WS_READ]);
     finding->cost_basis =
         "The time to open and close these files, and to move their bytes in small requests. "
@@ -174,13 +199,16 @@ static const char *advise_fewer_calls(struct ws_case *c, struct ws_suspect *susp
                    "MPI_File_open(MPI_COMM_WORLD, path, mode, MPI_INFO_NULL, &fh); /* one file for "
                    "all ranks */");
         return "Use fewer files: one for all ranks or one for each node, in place of one for each "
-               "rank.";
+               "rank. Each rank must then keep to a range of its own. " WS_NEW_FORMAT;
     }
     if (ws_library_of(c, account) == WS_VIA_PYTHON)
-        WS_COMMAND(c, suspect, "with open(path, mode) as f:  # around the loop, not inside it");
+        WS_COMMAND(
+            c, suspect,
+            "with open(path, mode) as f:  # around the loop; call f.flush() where it was closed");
     else
         WS_COMMAND(c, suspect,
-                   "if (!file) file = open_once(path); /* close it when the job ends */");
+                   "if (!file) file = open_once(path); /* flush where it was closed; close it when "
+                   "the job ends */");
     return io->lookups > io->opens / 2 ? "Open each file once and keep it open. Remember its size "
                                          "in place of calling stat again."
                                        : "Open each file once and keep it open.";

@@ -1,6 +1,7 @@
 /* A few ranks that move most of the data, or take most of the time. */
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "base/stats.h"
 #include "base/text.h"
@@ -116,18 +117,22 @@ static void describe_uneven_bytes(struct ws_case *c, struct ws_suspect *suspect,
         WS_COMMAND(c, suspect,
                    "H5Sselect_hyperslab(space, H5S_SELECT_SET, my_start, NULL, my_count, NULL);");
     } else if (ws_library_of(c, worst) == WS_VIA_PYTHON) {
-        WS_COMMAND(c, suspect, "mine = parts[rank::%.0f]  # about %s for each rank", c->job->nprocs,
+        WS_COMMAND(c, suspect, "mine = parts[rank::world_size]  # about %s for each rank",
                    ws_bytes(balance->mean.bytes).text);
         if (op == WS_WRITE)
-            WS_COMMAND(c, suspect,
-                       "torch.distributed.checkpoint.save(state, checkpoint_id=folder)  # for a "
-                       "PyTorch checkpoint");
+            WS_COMMAND(
+                c, suspect,
+                "torch.distributed.checkpoint.save(state, checkpoint_id=new_folder)  # for a "
+                "PyTorch checkpoint, on all ranks; a new format, which torch.load cannot read");
     } else {
-        WS_COMMAND(c, suspect, "part = (total + %.0f) / %.0f; /* about %s for each rank */", others,
-                   c->job->nprocs, ws_bytes(balance->mean.bytes).text);
+        WS_COMMAND(c, suspect,
+                   "MPI_Offset start = total * rank / ranks, end = total * (rank + 1) / ranks; /* "
+                   "about %s */",
+                   ws_bytes(balance->mean.bytes).text);
         WS_COMMAND(
             c, suspect,
-            "MPI_File_%s_at_all(fh, rank * part, buffer, part, MPI_BYTE, MPI_STATUS_IGNORE);",
+            "MPI_File_%s_at_all(fh, start, my_part, end - start, MPI_BYTE, MPI_STATUS_IGNORE); "
+            "/* in pieces below 2 GiB */",
             ws_verb(op));
     }
 }
@@ -154,12 +159,13 @@ static void describe_uneven_time(struct ws_case *c, struct ws_suspect *suspect,
         "The data is shared out evenly, so the cause is probably outside the code: these ranks' "
         "node or link, or a server that they happened to use.";
     finding->fix = "Run again on other nodes. If the same node or server is slow twice, report it.";
-    if (host)
-        WS_COMMAND(c, suspect, "sbatch --exclude=%s job.sh", ws_text_shell_word(c->arena, host));
-    else
+    if (host) /* Slurm knows a node by its short name */
         WS_COMMAND(
-            c, suspect,
-            "export DARSHAN_MOD_ENABLE=DXT_POSIX  # the next log then names each rank's node");
+            c, suspect, "sbatch --exclude=%s job.sh",
+            ws_text_shell_word(c->arena, ws_arena_strndup(c->work, host, strcspn(host, "."))));
+    else
+        WS_COMMAND(c, suspect, "export %s  # the next log then names each rank's node",
+                   ws_trace_setting(c->job));
 }
 
 /* Claims the files of the ranks that are slower than the mean. */
@@ -183,11 +189,9 @@ static void claim_slow_ranks(struct ws_case *c, struct ws_suspect *suspect,
 static void check_lone_aggregator(struct ws_case *c, struct ws_suspect *suspect,
                                   struct ws_suspect *layout)
 {
-    for (const struct ws_claimed *claim = layout->worst;
-         claim < layout->worst + WS_MOST_NAMED && claim->account; claim++) {
-        const struct ws_account *account = claim->account;
+    WS_EACH (account, c->accounts) {
         enum ws_op busier = ws_account_busier_op(account);
-        if (!account->base || !account->collective[busier] ||
+        if (!ws_claims(c, layout, account) || !account->base || !account->collective[busier] ||
             account->requests[busier].movers >= WS_SEVERAL)
             continue;
 
@@ -217,7 +221,8 @@ static void check_lone_aggregator(struct ws_case *c, struct ws_suspect *suspect,
     finding->cause =
         "The ranks share the work evenly, but MPI-IO uses one aggregator for each stripe.";
     finding->fix =
-        "Widen the striping, and MPI-IO will use more aggregators. The code needs no change.";
+        WS_SAY(c, "With more stripes MPI-IO uses more aggregators, so the code needs no change. %s",
+               layout->finding.fix);
     finding->commands = layout->finding.commands;
     finding->cost_basis = "The part of the striping's cost that falls on these files.";
     ws_evidence_counter(c, suspect, worst, worst->base, "SLOWEST_RANK_BYTES", bytes, WS_UNIT_BYTES);

@@ -30,20 +30,25 @@ static const char *advise_under_mpiio(struct ws_case *c, struct ws_suspect *susp
         return ws_advise_collective(c, suspect, account, op);
     enum ws_library library = ws_library_of(c, account);
     if (library == WS_VIA_PNETCDF) {
-        WS_COMMAND(c, suspect,
-                   "ncmpi_i%s_vara_double(ncid, varid, start, count, buffer, &requests[n++]);",
-                   op == WS_READ ? "get" : "put");
+        WS_COMMAND(
+            c, suspect,
+            "ncmpi_i%s_vara_double(ncid, varid, start, count, buffers[n], &requests[n]); n++;",
+            op == WS_READ ? "get" : "put");
         WS_COMMAND(c, suspect, "ncmpi_wait_all(ncid, n, requests, statuses);");
-        return "Post many variables or records, then wait once, so that PnetCDF merges them.";
+        return "Post many variables or records, then wait once, so that PnetCDF merges them. Each "
+               "request needs a buffer of its own, which stays untouched until the wait returns.";
     }
     if (library == WS_VIA_HDF5)
         return NULL;
     double batch = ceil(ws_good_size(c, account) / fmax(ws_ratio(calls->bytes, calls->ops), 1));
     batch = fmax(2, fmin(batch, floor(calls->ops / fmax(account->users[op], 1))));
     WS_COMMAND(c, suspect,
-               "MPI_File_%s_at%s(fh, offset, buffer, %.0f * count, type, MPI_STATUS_IGNORE);",
-               ws_verb(op), account->collective[op] ? "_all" : "", batch);
-    return WS_SAY(c, "Gather the data of %s calls, and pass it to MPI-IO in one.",
+               "MPI_File_%s_at%s(fh, offset, buffer, gathered * count, type, MPI_STATUS_IGNORE); "
+               "/* the last batch may be short */",
+               ws_verb(op), account->collective[op] ? "_all" : "");
+    return WS_SAY(c,
+                  "Gather the data of %s calls, and pass it to MPI-IO in one. Pieces that are not "
+                  "adjacent in the file need a file view.",
                   ws_count(batch).text);
 }
 
@@ -57,15 +62,17 @@ static const char *advise_larger(struct ws_case *c, struct ws_suspect *suspect,
         return advice;
     if (!account->file->is_total && account->requests[op].ops <= 2 * account->base->opens &&
         account->requests[op].bytes / account->base->opens < size) {
-        WS_COMMAND(c, suspect, "tar -cf packed.tar -C %s .", ws_shell_tree(c, suspect));
+        WS_COMMAND(c, suspect, "tar -cf \"$(mktemp -p . packed-XXXXXX.tar)\" -C %s .",
+                   ws_shell_tree(c, suspect));
         return "Each open moves too little for a large request. Keep more data in each file, and "
-               "keep the file open.";
+               "keep the file open. " WS_NEW_FORMAT;
     }
     switch (ws_library_of(c, account)) {
     case WS_VIA_HDF5:
         if (account->file->layers[WS_MPIIO])
             WS_COMMAND(c, suspect,
-                       op == WS_READ ? "H5Pset_all_coll_metadata_ops(fapl, true);"
+                       op == WS_READ ? "H5Pset_all_coll_metadata_ops(fapl, true); /* all ranks "
+                                       "must then open each object together */"
                                      : "H5Pset_coll_metadata_write(fapl, true);");
         else
             WS_COMMAND(c, suspect, "H5Pset_sieve_buf_size(fapl, %.0f);", size);
@@ -75,18 +82,24 @@ static const char *advise_larger(struct ws_case *c, struct ws_suspect *suspect,
         return WS_SAY(c, "Select more data for each H5D%s, in fewer and larger datasets or chunks.",
                       ws_verb(op));
     case WS_VIA_PYTHON:
-        WS_COMMAND(c, suspect, "f = open(path, \"%s\", buffering=%.0f)",
-                   op == WS_READ ? "rb" : "wb", size);
+        WS_COMMAND(c, suspect,
+                   "f = open(path, mode, buffering=%.0f)  # with the mode that it has now", size);
         break;
     case WS_VIA_DAOS:
         WS_COMMAND(c, suspect,
-                   "d_iov_set(&iov, buffer, %.0f); /* one dfs_%s for the whole buffer */", size,
-                   ws_verb(op));
+                   "d_iov_set(&iov, buffer, length); /* one dfs_%s for up to %.0f bytes */",
+                   ws_verb(op), size);
         break;
     default:
-        WS_COMMAND(c, suspect, "%s(fd, buffer, %.0f); /* %s */", ws_verb(op), size,
-                   op == WS_READ ? "then take the records from the buffer"
-                                 : "once the records fill the buffer");
+        if (op == WS_READ)
+            WS_COMMAND(
+                c, suspect,
+                "filled = read(fd, buffer, %.0f); /* then take the records from the buffer */",
+                size);
+        else
+            WS_COMMAND(
+                c, suspect,
+                "write(fd, buffer, filled); /* when full, and before each seek, sync or close */");
     }
     return WS_SAY(c, "%s through a buffer, %s at a time.", op == WS_READ ? "Read" : "Write",
                   ws_bytes(size).text);
@@ -165,9 +178,13 @@ static const char *advise_order(struct ws_case *c, struct ws_suspect *suspect,
                "selections and a chunk cache that holds them.";
     }
     if (library == WS_VIA_PYTHON && op == WS_READ) {
-        WS_COMMAND(c, suspect, "for block in shuffled(blocks):  # %s each", ws_bytes(size).text);
-        WS_COMMAND(c, suspect, "    yield from shuffled(split(os.pread(fd, %.0f, block * %.0f)))",
-                   size, size);
+        WS_COMMAND(c, suspect,
+                   "for start, length in random.sample(blocks, len(blocks)):  # whole samples, "
+                   "about %s each",
+                   ws_bytes(size).text);
+        WS_COMMAND(c, suspect,
+                   "    samples = split(os.pread(fd, length, start)); random.shuffle(samples); "
+                   "yield from samples");
         return "Shuffle large blocks, and then the samples of a block in memory, in place of "
                "single samples on disk.";
     }
@@ -178,13 +195,18 @@ static const char *advise_order(struct ws_case *c, struct ws_suspect *suspect,
             c, suspect,
             "qsort(pending, n, sizeof *pending, by_offset); /* then merge neighbours, up to %s */",
             ws_bytes(size).text);
-    if (extent > 0 && extent <= WS_GIB && !account->file->is_total)
+    const char *order =
+        op == WS_WRITE
+            ? " Writes that overlap must keep their order, so start a new batch at each overlap."
+            : "";
+    if (extent > 0 && extent <= WS_GIB && !account->file->is_total &&
+        (op == WS_READ || account->users[op] < WS_SEVERAL))
         return WS_SAY(c,
                       "Sort the %ss by offset and merge neighbours. Or hold the file's %s in "
-                      "memory, and %s it once.",
-                      ws_verb(op), ws_bytes(extent).text, ws_verb(op));
-    return WS_SAY(c, "Collect the %ss in batches, sort each by offset, and merge neighbours.",
-                  ws_verb(op));
+                      "memory, and %s it once.%s",
+                      ws_verb(op), ws_bytes(extent).text, ws_verb(op), order);
+    return WS_SAY(c, "Collect the %ss in batches, sort each by offset, and merge neighbours.%s",
+                  ws_verb(op), order);
 }
 
 void ws_check_random(struct ws_case *c, struct ws_suspect *suspect)

@@ -3,25 +3,56 @@
 
 #include "diagnose/advice.h"
 
+static int by_time(const void *left, const void *right)
+{
+    double a = *(const double *)left;
+    double b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+/* How many of the sorted times are earlier than `limit`. */
+static size_t count_before(const double *times, size_t count, double limit)
+{
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = low + (count - low) / 2;
+        if (times[middle] < limit)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
 /* Of the processes that read the file, the most that were alive at the start of one's reading and
  * read it at about the same stage. Loader workers of later epochs are not among them. */
 static double concurrent_readers(const struct ws_case *c, const struct ws_io *io)
 {
-    enum { MOST_COMPARED = 64 };
-    const struct ws_process *processes = c->job->processes.items;
+    size_t count = 0;
+    for (const struct ws_share *share = io->shares; share; share = share->next)
+        count += share->bytes[WS_READ] > 0;
+    if (count < 2)
+        return 1;
+    double *starts = WS_NEW(c->work, double, count);
+    double *ends = WS_NEW(c->work, double, count);
+    count = 0;
+    for (const struct ws_share *share = io->shares; share; share = share->next) {
+        if (share->bytes[WS_READ] > 0) {
+            starts[count] = share->first_s[WS_READ];
+            ends[count++] = fmax(share->first_s[WS_READ], share->last_s[WS_READ]);
+        }
+    }
+    ws_sort(starts, count, sizeof *starts, by_time);
+    ws_sort(ends, count, sizeof *ends, by_time);
     double most = 1;
-    int compared = 0;
-    for (const struct ws_share *a = io->shares; a && compared < MOST_COMPARED; a = a->next) {
-        if (a->bytes[WS_READ] == 0)
+    for (const struct ws_share *share = io->shares; share; share = share->next) {
+        if (share->bytes[WS_READ] == 0)
             continue;
-        compared++;
-        double margin = 0.02 * (processes[a->process].end_s - processes[a->process].start_s);
-        double readers = 0;
-        for (const struct ws_share *b = io->shares; b; b = b->next)
-            readers += b->bytes[WS_READ] > 0 &&
-                       b->first_s[WS_READ] <= a->first_s[WS_READ] + margin &&
-                       b->last_s[WS_READ] >= a->first_s[WS_READ] - margin;
-        most = fmax(most, readers);
+        const struct ws_process *process = &c->job->processes.items[share->process];
+        double margin = 0.02 * (process->end_s - process->start_s);
+        double at = share->first_s[WS_READ];
+        most = fmax(most, (double)count_before(starts, count, nextafter(at + margin, INFINITY)) -
+                              (double)count_before(ends, count, at - margin));
     }
     return most;
 }
@@ -76,7 +107,9 @@ static const char *advise_keeping(struct ws_case *c, struct ws_suspect *suspect,
                "not fit its cache: enlarge it.";
     }
     if (fs != WS_FS_LOCAL && needed > WS_GIB) {
-        WS_COMMAND(c, suspect, "cp -r %s \"$TMPDIR\"/  # on each node, before the first pass",
+        WS_COMMAND(c, suspect,
+                   WS_MAKE_STAGE " && cp -RL %s " WS_STAGE
+                                 "/  # on each node, before the first pass",
                    suspect->finding.file_count > 1 ? ws_shell_tree(c, suspect)
                                                    : ws_shell_file(c, account));
         return WS_SAY(c,

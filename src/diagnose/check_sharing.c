@@ -136,9 +136,15 @@ void ws_check_shared(struct ws_case *c, struct ws_suspect *suspect)
                          : "The file system locks ranges of the file, and writers keep taking the "
                            "locks from each other.";
     if (c->job->independent) {
-        WS_COMMAND(c, suspect,
-                   "path = f\"{path}.{os.getpid()}\"  # or its like; join the parts afterwards");
-        finding->fix = "Give each process a file of its own.";
+        /* Process ids repeat between nodes, and between runs. */
+        if (ws_job_runs_python(c->job))
+            WS_COMMAND(c, suspect, "f = open(f\"{path}.{uuid.uuid4()}\", \"xb\")");
+        else
+            WS_COMMAND(c, suspect,
+                       "snprintf(name, sizeof name, \"%%s.XXXXXX\", path); fd = mkstemp(name);");
+        finding->fix =
+            "Give each process a new file of its own, and note where each piece belongs. "
+            "Join the parts afterwards, or the programs that read the file must change too.";
     } else {
         finding->fix = ws_advise_collective(c, suspect, worst, WS_WRITE);
     }

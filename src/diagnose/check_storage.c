@@ -6,6 +6,30 @@
 #include "diagnose/advice.h"
 #include "diagnose/phases.h"
 
+static const char *advise_staging(struct ws_case *c, struct ws_suspect *suspect,
+                                  const struct ws_account *account)
+{
+    const char *file = ws_shell_file(c, account);
+    if (ws_account_bytes(account, WS_WRITE) == 0) {
+        WS_COMMAND(c, suspect,
+                   WS_MAKE_STAGE " && cp %s " WS_STAGE
+                                 "/  # on each node, before the program starts",
+                   file);
+        return "Read small files from a copy on the node's own disk. If the stall recurs, report "
+               "the time to the administrators.";
+    }
+    WS_COMMAND(c, suspect, WS_MAKE_STAGE "  # have the program write the file there");
+    WS_COMMAND(c, suspect,
+               "cp -R \"${stage:?}\"/. \"$(mktemp -d -p %s from-node-XXXXXX)\"  # into a new "
+               "directory, before the job ends",
+               ws_shell_directory(c, account));
+    return WS_SAY(c,
+                  "If the stall recurs, report the time to the administrators. A file that the job "
+                  "could afford to lose, such as a log, can stay on the node's own disk until the "
+                  "job ends%s. Leave checkpoints where they are.",
+                  account->top->syncs > 8 ? ", and be flushed less often" : "");
+}
+
 void ws_check_stalls(struct ws_case *c, struct ws_suspect *suspect)
 {
     WS_EACH (account, c->accounts)
@@ -43,17 +67,7 @@ void ws_check_stalls(struct ws_case *c, struct ws_suspect *suspect)
             : "");
     finding->cause = "So little data should take milliseconds. The calls waited for a busy server "
                      "or a lock, perhaps behind the job's own bulk I/O.";
-    finding->fix = WS_SAY(c,
-                          "Keep small files such as logs on the node's own disk while the job "
-                          "runs%s. If it recurs, report the time to the administrators.",
-                          io->syncs > 8 ? ", and flush them less often" : "");
-    if (ws_account_bytes(worst, WS_WRITE) > 0)
-        WS_COMMAND(c, suspect,
-                   "cp \"$TMPDIR\"/job.log %s  # written there, and copied once at the end",
-                   ws_shell_file(c, worst));
-    else
-        WS_COMMAND(c, suspect, "cp %s \"$TMPDIR\"/  # before the job starts",
-                   ws_shell_file(c, worst));
+    finding->fix = advise_staging(c, suspect, worst);
     finding->cost_basis = "Nearly all the time spent on these files.";
     ws_evidence(c, suspect, "seconds", ws_parts_sum(worst->wall_s), WS_UNIT_SECONDS,
                 worst->file->name);

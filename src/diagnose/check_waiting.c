@@ -185,7 +185,9 @@ void ws_check_slow_start(struct ws_case *c, struct ws_suspect *suspect)
         WS_COMMAND(c, suspect,
                    "export PYTHONPROFILEIMPORTTIME=1  # each process then prints its import times");
     } else {
-        WS_COMMAND(c, suspect, "perf record -g -- timeout %.0f PROGRAM ARGUMENTS", ceil(idle_s));
+        WS_COMMAND(c, suspect,
+                   "perf record -g -p PID -- sleep %.0f  # on the node, as the program starts",
+                   ceil(idle_s));
     }
     finding->cost_basis =
         "It is not I/O time, so the log cannot say how much of it could be saved.";

@@ -7,7 +7,7 @@
 
 /* Ranks are compared in bytes read, bytes written and time. In each, they are sorted into steps of
  * a factor of two below the largest, and an empty step parts two classes. */
-enum { MEASURES = 3, TIME = 2, STEPS = 8, MOST_GROUPS = 12 };
+enum { MEASURES = 3, TIME = 2, STEPS = 8 };
 
 struct member {
     int64_t rank; /* -1: all the ranks that are not listed */
@@ -116,7 +116,7 @@ static void find_problems(struct ws_case *c, const struct member *members, size_
         if (finding->severity == WS_INFO || finding->caused_by || !suspect->reliefs)
             continue;
         ws_path_measure(c->path, suspect->reliefs);
-        double left_s[MOST_GROUPS] = {0};
+        double *left_s = WS_NEW(c->work, double, c->report->groups.count);
         for (const struct member *member = members; member < members + count; member++)
             left_s[member->group] +=
                 member->weight * c->path->process_s[member->process] / groups[member->group].size;
@@ -159,8 +159,8 @@ void ws_groups_find(struct ws_case *c)
     classify(members, count, TIME, c->limits->remark_share * job->runtime_s);
     ws_sort(members, count, sizeof *members, by_key_and_rank);
     for (size_t first = 0, end; first < count; first = end) {
-        bool last = c->report->groups.count + 1 == MOST_GROUPS;
-        for (end = first; end < count && (last || members[end].key == members[first].key);)
+
+        for (end = first; end < count && members[end].key == members[first].key;)
             end++;
         add_group(c, members + first, end - first);
     }

@@ -276,7 +276,7 @@ void ws_patterns_find(struct ws_case *c)
             if (account->requests[op].ops > 0 && !account->stalled && !account->file->is_stream)
                 add_requests(&sorter, account, op);
     WS_SORT(sorter.kinds, costliest_first);
-    for (size_t i = 0; i < sorter.kinds.count && i < WS_MOST_PATTERNS; i++)
-        publish(&sorter, sorter.kinds.items[i]);
+    WS_EACH (kind, sorter.kinds)
+        publish(&sorter, *kind);
     ws_map_free(&sorter.by_key);
 }

@@ -185,10 +185,10 @@ static bool matters(const struct ws_case *c, const struct ws_suspect *suspect)
            finding->cost_s >= fmax(least_s, c->suspects.items[0]->alone_s / 20);
 }
 
-static bool has_placeholder(const struct ws_finding *finding)
+static bool has_placeholder(const struct ws_finding *finding, const char *placeholder)
 {
     WS_EACH (command, finding->commands)
-        if (strstr(*command, " DIRECTORY"))
+        if (strstr(*command, placeholder))
             return true;
     return false;
 }
@@ -204,9 +204,13 @@ void ws_ranking_publish(struct ws_case *c)
         ws_advise_for_storage(c, suspect);
         struct ws_finding *finding = WS_PUSH(c->arena, &c->report->findings);
         *finding = suspect->finding;
-        if (has_placeholder(finding))
+        if (has_placeholder(finding, " DIRECTORY"))
             finding->fix =
-                WS_SAY(c, "%s The log does not give the directory's name: put it for DIRECTORY.",
+                WS_SAY(c, "%s Replace DIRECTORY with a directory of your own that holds the files.",
+                       finding->fix);
+        if (has_placeholder(finding, " FILE"))
+            finding->fix =
+                WS_SAY(c, "%s Replace FILE with the file's path, which the log does not give.",
                        finding->fix);
         for (int i = 0; i < WS_MOST_NAMED && suspect->worst[i].account; i++)
             if (!suspect->worst[i].account->file->is_total)

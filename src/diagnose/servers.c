@@ -8,48 +8,82 @@
 
 enum { SIZE_KINDS = 16, KINDS = WS_OPS * SIZE_KINDS };
 
-static void add_sample(struct ws_case *c, struct ws_servers *servers,
-                       const struct ws_account *account, const struct ws_stripes *stripes,
+static void add_sample(struct ws_case *c, struct ws_servers *servers, struct ws_file_sample sample,
                        enum ws_op op)
 {
-    const struct ws_requests *requests = &account->requests[op];
+    const struct ws_requests *requests = &sample.account->requests[op];
     if (requests->bytes < c->limits->bulk_bytes / 4 || requests->seconds == 0)
         return;
     int exponent;
     frexp(requests->bytes / requests->ops, &exponent);
     exponent = exponent < 0 ? 0 : exponent / 3;
-    *WS_PUSH(c->work, &servers->samples) = (struct ws_file_sample){
-        .account = account,
-        .stripes = stripes,
-        .op = op,
-        .seconds = requests->seconds / requests->movers,
-        .slowdown =
-            requests->seconds / (requests->bytes + requests->ops * c->limits->request_overhead),
-        .kind = (int)op * SIZE_KINDS + (exponent < SIZE_KINDS ? exponent : SIZE_KINDS - 1),
-    };
+    sample.op = op;
+    sample.seconds = requests->seconds / requests->movers;
+    sample.slowdown =
+        requests->seconds / (requests->bytes + requests->ops * c->limits->request_overhead);
+    sample.kind = sample.stripes->pool->index * KINDS + (size_t)op * SIZE_KINDS +
+                  (size_t)(exponent < SIZE_KINDS ? exponent : SIZE_KINDS - 1);
+    *WS_PUSH(c->work, &servers->samples) = sample;
 }
 
 /* Turns each sample's time for a unit of work into a multiple of what is usual for its kind.
  * "Usual" is below the median, since an overloaded server can hold half of the files. */
 static void compare_samples(struct ws_case *c, struct ws_servers *servers)
 {
-    size_t ends[KINDS + 1] = {0};
+    size_t kinds = c->job->pools.count * KINDS;
+    size_t *ends = WS_NEW(c->work, size_t, kinds + 1);
     WS_EACH (sample, servers->samples)
         ends[sample->kind + 1]++;
-    for (int kind = 0; kind < KINDS; kind++)
+    for (size_t kind = 0; kind < kinds; kind++)
         ends[kind + 1] += ends[kind];
     double *values = WS_NEW(c->work, double, servers->samples.count);
     WS_EACH (sample, servers->samples)
         values[ends[sample->kind]++] = sample->slowdown;
 
-    double usual[KINDS];
-    for (int kind = 0; kind < KINDS; kind++) {
+    double *usual = WS_NEW(c->work, double, kinds);
+    double *fastest = WS_NEW(c->work, double, kinds);
+    for (size_t kind = 0; kind < kinds; kind++) {
         size_t start = kind ? ends[kind - 1] : 0;
-        usual[kind] =
-            ends[kind] - start < 4 ? 0 : ws_quantile(values + start, ends[kind] - start, 0.35);
+        if (ends[kind] - start < 4)
+            continue;
+        usual[kind] = ws_quantile(values + start, ends[kind] - start, 0.35);
+        fastest[kind] = ws_quantile(values + start, ends[kind] - start, WS_FASTEST_QUANTILE);
     }
-    WS_EACH (sample, servers->samples)
-        sample->slowdown = usual[sample->kind] > 0 ? sample->slowdown / usual[sample->kind] : 1;
+    WS_EACH (sample, servers->samples) {
+        bool has_peers = fastest[sample->kind] > 0;
+        sample->over_fastest = has_peers ? sample->slowdown / fastest[sample->kind] : 1;
+        sample->slowdown = has_peers ? sample->slowdown / usual[sample->kind] : 1;
+    }
+}
+
+/* Adds the account's data to its servers' loads, and lists those servers in the sample. `listed_by`
+ * holds, for each server, the last account that listed it. */
+static void spread_data(struct ws_case *c, struct ws_servers *servers,
+                        struct ws_file_sample *sample, const struct ws_account **listed_by)
+{
+    const struct ws_account *account = sample->account;
+    const struct ws_file *file = account->file;
+    size_t room = 0;
+    for (size_t k = 0; k < file->stripes_count; k++)
+        room += file->stripes[k].count;
+    struct ws_server **listed = WS_NEW(c->work, struct ws_server *, room);
+    sample->servers = listed;
+    double bytes = ws_account_moved(account);
+    for (size_t k = 0; k < file->stripes_count; k++) {
+        const struct ws_stripes *stripes = &file->stripes[k];
+        double share = ws_account_share_in(account, stripes);
+        for (size_t i = 0; i < stripes->count; i++) {
+            struct ws_server *server = stripes->servers[i];
+            if (!server)
+                continue;
+            servers->loads[server->index].bytes += bytes * share / (double)stripes->count;
+            if (share < WS_MIN_COMPONENT_SHARE || listed_by[server->index] == account)
+                continue;
+            listed_by[server->index] = account;
+            servers->loads[server->index].files += bytes > 0;
+            listed[sample->server_count++] = server;
+        }
+    }
 }
 
 const struct ws_servers *ws_case_servers(struct ws_case *c)
@@ -58,19 +92,15 @@ const struct ws_servers *ws_case_servers(struct ws_case *c)
         return c->servers;
     struct ws_servers *servers = WS_NEW(c->work, struct ws_servers, 1);
     servers->loads = WS_NEW(c->work, struct ws_server_load, c->job->servers.count);
+    const struct ws_account **listed_by =
+        WS_NEW(c->work, const struct ws_account *, c->job->servers.count);
     WS_EACH (account, c->accounts) {
-        const struct ws_stripes *stripes = ws_account_stripes(account);
-        if (!stripes || stripes->count == 0 || account->stalled)
+        struct ws_file_sample sample = {.account = account, .stripes = ws_account_stripes(account)};
+        if (!sample.stripes || sample.stripes->count == 0 || account->stalled)
             continue;
-        double bytes = ws_account_moved(account);
-        for (size_t i = 0; i < stripes->count && bytes > 0; i++) {
-            if (stripes->servers[i]) {
-                servers->loads[stripes->servers[i]->index].bytes += bytes / (double)stripes->count;
-                servers->loads[stripes->servers[i]->index].files++;
-            }
-        }
-        add_sample(c, servers, account, stripes, WS_READ);
-        add_sample(c, servers, account, stripes, WS_WRITE);
+        spread_data(c, servers, &sample, listed_by);
+        add_sample(c, servers, sample, WS_READ);
+        add_sample(c, servers, sample, WS_WRITE);
     }
     compare_samples(c, servers);
 
@@ -120,6 +150,7 @@ const char *ws_stripes_words(struct ws_case *c, const struct ws_stripes *stripes
     for (size_t i = 0; stripes && i < stripes->count; i++)
         if (stripes->servers[i])
             *WS_PUSH(c->work, &numbers) = stripes->servers[i]->number;
+    ws_numbers_settle(&numbers);
     return numbers.count ? WS_SAY(c, " (on %s)", ws_server_names(c, &numbers)) : "";
 }
 

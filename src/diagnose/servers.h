@@ -8,14 +8,20 @@
 /* With fewer traced requests, a server's speed is not judged or drawn. */
 enum { WS_LEAST_TRACED_REQUESTS = 8 };
 
+/* The quantile of a peer group that stands for its fastest members. */
+#define WS_FASTEST_QUANTILE 0.04
+
 /* One file in one direction, beside others with requests of about its size. */
 struct ws_file_sample {
     const struct ws_account *account;
-    const struct ws_stripes *stripes;
+    const struct ws_stripes *stripes; /* the component that holds most of the data */
+    struct ws_server *const *servers; /* of every component that holds much of it, each once */
+    size_t server_count;
     enum ws_op op;
-    double seconds;  /* for one of the processes that used it */
-    double slowdown; /* how many times as long it took as is usual for the same work */
-    int kind;        /* those of one kind are compared */
+    double seconds;      /* for one of the processes that used it */
+    double slowdown;     /* how many times as long it took as is usual for the same work */
+    double over_fastest; /* the same, beside the fastest files: for when most servers are slow */
+    size_t kind;         /* those of one kind are compared: by pool, direction and request size */
 };
 
 struct ws_server_load {
@@ -42,7 +48,7 @@ const char *ws_server_names(struct ws_case *c, const struct ws_numbers *servers)
 /* " (on OST 3)" for a file's stripes, or "" if they are NULL or name no server. */
 const char *ws_stripes_words(struct ws_case *c, const struct ws_stripes *stripes);
 
-/* Adds a server to the finding, once. */
+/* Adds a server, which may be NULL, to the finding, once. */
 void ws_name_server(struct ws_case *c, struct ws_suspect *suspect, const struct ws_server *server);
 
 #endif

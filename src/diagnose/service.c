@@ -54,10 +54,8 @@ static void find_servers(struct ws_case *c, const struct ws_mount *mount,
     struct tally *tallies = WS_NEW(c->work, struct tally, c->job->servers.count);
     WS_EACH (sample, servers->samples) {
         double slowdown = log(sample->slowdown);
-        for (size_t i = 0; i < sample->stripes->count; i++) {
-            if (!sample->stripes->servers[i])
-                continue;
-            struct tally *tally = &tallies[sample->stripes->servers[i]->index];
+        for (size_t i = 0; i < sample->server_count; i++) {
+            struct tally *tally = &tallies[sample->servers[i]->index];
             *tally = (struct tally){tally->logs + slowdown, tally->count + 1,
                                     fmax(tally->longest_s, sample->seconds)};
         }

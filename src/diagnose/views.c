@@ -160,7 +160,7 @@ static struct ws_columns time_by_requests(struct ws_case *c)
             const struct ws_served *served =
                 &(*server)->served[kind / WS_SIZE_CLASSES][kind % WS_SIZE_CLASSES];
             sum = (struct ws_served){sum.ops + served->ops, sum.bytes + served->bytes,
-                                     sum.seconds + served->seconds};
+                                     sum.seconds + served->seconds, sum.spans + served->spans};
         }
         if (!striped || sum.ops < WS_LEAST_TRACED_REQUESTS)
             continue;
@@ -181,10 +181,8 @@ static struct ws_columns time_by_files(struct ws_case *c)
     struct ws_reals usual = {0};
     WS_EACH (sample, ws_case_servers(c)->samples) {
         *WS_PUSH(c->work, &usual) = ws_ratio(sample->seconds, sample->slowdown);
-        for (size_t i = 0; i < sample->stripes->count; i++)
-            if (sample->stripes->servers[i])
-                *WS_PUSH(c->work, &slowdowns[sample->stripes->servers[i]->index]) =
-                    sample->slowdown;
+        for (size_t i = 0; i < sample->server_count; i++)
+            *WS_PUSH(c->work, &slowdowns[sample->servers[i]->index]) = sample->slowdown;
     }
     struct ws_columns all = {0};
     double usual_s = ws_quantile(usual.items, usual.count, 0.5);

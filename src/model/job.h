@@ -52,7 +52,7 @@ struct ws_traced {
     double backward;       /* ops that start before the previous one's end */
     double off_page;       /* ops that start inside a 4 KiB page and run into the next */
     double off_block;      /* the same, for the file's stripes or blocks */
-    double repeated_bytes; /* in ops that repeat one of the same process: a lower bound */
+    double repeated_bytes; /* in ops that repeat one of the same process: an estimate */
     double bin_seconds[WS_SIZE_BINS + 1]; /* by size bin; the last is for exactly 1 MiB */
 };
 
@@ -109,25 +109,37 @@ struct ws_mount {
 /* Traced requests are compared only with others of their class. */
 enum { WS_SIZE_CLASSES = 4 };
 
+/* Servers that should be equally fast: a Lustre pool, or the servers of a mount that are in none.
+ */
+struct ws_pool {
+    size_t index;     /* in the job's list */
+    const char *name; /* "" for none, and where the input does not record pools */
+};
+
 /* A storage server: a Lustre OST. */
 struct ws_server {
     size_t index; /* in the job's list */
     int64_t number;
     const struct ws_mount *mount;
+    const struct ws_pool *pool;            /* the first in which it was seen */
+    const struct ws_stripes *last_stripes; /* the last that listed it */
     struct ws_served {
         double ops;
         double bytes;
         double seconds;
+        double spans;                  /* how many stripes each request touched, summed */
     } served[WS_OPS][WS_SIZE_CLASSES]; /* traced requests that touched it */
 };
 
-/* How a stretch of a file is dealt out to servers. */
+/* How a stretch of a file is dealt out to servers: a component of a Lustre layout. */
 struct ws_stripes {
     double start;
     double end; /* infinite for the last */
     double size;
-    size_t count;
-    struct ws_server **servers; /* an entry is NULL if unknown */
+    size_t count; /* 0 for data on the metadata server */
+    size_t width; /* the servers that hold them: fewer than `count` if the file is overstriped */
+    struct ws_server **servers; /* one for each stripe; an entry is NULL if unknown */
+    const struct ws_pool *pool;
 };
 
 struct ws_file {
@@ -135,12 +147,14 @@ struct ws_file {
     const char *name;       /* never empty; a stand-in unless `named` */
     struct ws_mount *mount; /* never NULL */
     bool named;
-    bool is_stream;       /* standard input, output or error */
-    bool is_total;        /* stands for all the job's files, where the input has only totals */
-    bool listed;          /* in the job's list */
+    bool is_stream; /* standard input, output or error */
+    bool is_total;  /* stands for all the job's files, where the input has only totals */
+    bool listed;    /* in the job's list */
+    bool mirrored;
+    bool has_pools;       /* the input records the pools of its layout */
     struct ws_file *next; /* the one that the input named after it */
     struct ws_io *layers[WS_LAYERS];
-    struct ws_stripes *stripes;
+    struct ws_stripes *stripes; /* of one mirror, without components that the file never reached */
     size_t stripes_count;
 };
 
@@ -186,6 +200,7 @@ struct ws_job {
     WS_LIST(struct ws_file *) files;
     WS_LIST(struct ws_process) processes;
     WS_LIST(struct ws_server *) servers;
+    WS_LIST(struct ws_pool *) pools;
     struct ws_activity *traced;  /* from a trace of every request; may be NULL */
     struct ws_activity *sampled; /* from heatmaps; may be NULL */
     struct ws_strings warnings;

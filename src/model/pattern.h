@@ -9,8 +9,6 @@
 #include "model/activity.h"
 #include "model/fields.h"
 
-enum { WS_MOST_PATTERNS = 16 };
-
 /* A page of the cache, which is also the least block, and what O_DIRECT is aligned to. */
 #define WS_CACHE_PAGE 4096.0
 

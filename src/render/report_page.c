@@ -117,6 +117,10 @@ static void write_groups(struct ws_page *page, const struct ws_report *report, b
     }
     ws_page_heading(page, WS_TONE_PLAIN, "Ranks that behave alike (the mean for each)");
     ws_page_table(page, &table);
+    if (!verbose && report->groups.count > MOST_GROUPS)
+        ws_page_paragraph(
+            page, "--verbose shows %s.",
+            ws_plural((double)(report->groups.count - MOST_GROUPS), "more group").text);
 }
 
 static void write_diagnosis(struct ws_page *page, const struct ws_report *report, bool verbose)

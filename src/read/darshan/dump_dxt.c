@@ -71,7 +71,8 @@ void ws_dumper_trace(void *context, const struct ws_log_trace *trace)
                   dumper->trace_layout ? "[OST]   " : "");
 }
 
-/* Each OST that the segment touches, once for each component. */
+/* The reference's column of OSTs. It counts stripes from the start of the component, and so differs
+ * from Lustre and from the analyses, which use ws_stripe_span. */
 static void write_osts(struct ws_buf *out, const struct ws_log_layout *layout,
                        const struct ws_log_segment *segment)
 {

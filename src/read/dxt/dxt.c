@@ -6,11 +6,9 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "read/darshan/layout.h"
 #include "read/darshan/log.h"
 #include "read/dxt/gathered.h"
-
-/* A request that spans more servers says little about any one of them. */
-enum { MOST_SERVERS = 8 };
 
 #define HOW_TO_RECORD "run the job with DXT_ENABLE_IO_TRACE=1 in its environment"
 
@@ -31,48 +29,32 @@ static uint32_t add_io(struct timeline *line, bool written, int64_t thread, doub
                         llround(seconds * 1e9), 0);
 }
 
-/* The component that holds the offset, and its OSTs. Of several mirrors, the first stands for all.
- */
-static const struct ws_log_component *component_at(const struct ws_log_layout *layout,
-                                                   int64_t offset, const int64_t **osts)
-{
-    size_t first = 0;
-    for (size_t i = 0; i < layout->component_count; i++) {
-        const struct ws_log_component *part = &layout->components[i];
-        if (offset >= part->start && (part->end < 0 || offset < part->end)) {
-            if (part->stripe_count == 0 || part->stripe_size <= 0 || part->start < 0)
-                return NULL;
-            *osts = layout->osts + first;
-            return part;
-        }
-        first += (size_t)part->stripe_count;
-    }
-    return NULL;
-}
-
-static void add_servers(struct ws_trace *trace, uint32_t event, const struct ws_log_layout *layout,
+static void add_servers(struct ws_trace *trace, uint32_t event, const struct ws_log_mirror *mirror,
                         const struct ws_log_segment *segment)
 {
     const int64_t largest = (int64_t)1 << 56;
-    const int64_t *osts;
     if (segment->offset < 0 || segment->offset > largest || segment->length <= 0 ||
         segment->length > largest)
         return;
-    const struct ws_log_component *part = component_at(layout, segment->offset, &osts);
-    if (!part)
-        return;
-    int64_t from = segment->offset - part->start;
-    int64_t first = from / part->stripe_size;
-    int64_t touched = (from + segment->length - 1) / part->stripe_size - first + 1;
-    touched = touched < part->stripe_count ? touched : part->stripe_count;
-    for (int64_t i = 0; touched <= MOST_SERVERS && i < touched; i++) {
-        int64_t ost = osts[(first + i) % part->stripe_count];
-        if (ost >= 0 && ost <= INT32_MAX)
-            ws_trace_add_exchange(
-                trace, (struct ws_exchange){.event = event,
-                                            .peer = (int32_t)ost,
-                                            .bytes = (float)segment->length / (float)touched,
-                                            .kind = WS_EXCHANGE_STORAGE});
+    int64_t end = segment->offset + segment->length;
+    const int64_t *osts = mirror->osts;
+    for (size_t k = 0; k < mirror->component_count; osts += mirror->components[k++].stripe_count) {
+        const struct ws_log_component *part = &mirror->components[k];
+        int64_t from = segment->offset > part->start ? segment->offset : part->start;
+        int64_t to = part->end >= 0 && part->end < end ? part->end : end;
+        if (from >= to || !ws_component_is_usable(part))
+            continue;
+        size_t stripes = (size_t)part->stripe_count;
+        struct ws_stripe_span span = ws_stripe_span(from, to, part->stripe_size, stripes);
+        for (size_t i = 0; i < span.count; i++) {
+            int64_t ost = osts[(span.first + i) % stripes];
+            if (ost >= 0 && ost <= INT32_MAX)
+                ws_trace_add_exchange(
+                    trace, (struct ws_exchange){.event = event,
+                                                .peer = (int32_t)ost,
+                                                .bytes = (float)(to - from) / (float)span.count,
+                                                .kind = WS_EXCHANGE_STORAGE});
+        }
     }
 }
 
@@ -82,6 +64,8 @@ static void add_batch(struct timeline *line, const struct ws_dxt_batch *batch)
     const struct ws_log_layout *layout = line->log->traced == WS_MODULE_DXT_POSIX
                                              ? ws_map_get(&line->log->layouts, batch->file)
                                              : NULL;
+    struct ws_log_mirror mirror =
+        layout ? ws_layout_active_mirror(layout) : (struct ws_log_mirror){0};
     for (size_t i = 0; i < batch->count; i++) {
         const struct ws_log_segment *segment = &batch->segments[i];
         if (!(segment->start_s >= 0 && segment->end_s >= segment->start_s &&
@@ -92,8 +76,8 @@ static void add_batch(struct timeline *line, const struct ws_dxt_batch *batch)
         uint32_t event =
             add_io(line, batch->written, batch->has_threads ? (int64_t)segment->thread : 0,
                    segment->start_s, segment->end_s - segment->start_s);
-        if (layout)
-            add_servers(&line->trace, event, layout, segment);
+        if (!mirror.uncertain)
+            add_servers(&line->trace, event, &mirror, segment);
     }
 }
 

@@ -18,7 +18,11 @@ struct ws_tracing {
     int64_t previous_end[WS_OPS];
     int64_t counted_end[WS_OPS]; /* the same, as Darshan's counters keep it */
     uint64_t serial; /* tells this trace's entries in `seen` from those of earlier ones */
-    uint64_t *seen;  /* a lossy set of the reads made so far */
+    uint64_t *seen;  /* two lossy sets: of the reads made so far, and of a sample of them */
+    uint64_t sample_one_in;
+    uint64_t sample_size; /* distinct reads */
+    double seen_bytes;    /* repeated bytes, by each set */
+    double sampled_bytes;
 };
 
 struct ws_builder {
@@ -31,6 +35,7 @@ struct ws_builder {
     struct ws_map mounts;        /* by the hash of path and type */
     struct ws_map processes;     /* by rank; the value points to the index */
     struct ws_map servers;       /* by mount and number */
+    struct ws_map pools;         /* by mount and name */
     const struct ws_binding *bindings[WS_MODULE_COUNT];
     const struct ws_job_logs *logs;
     double mpi_ranks;

@@ -271,6 +271,7 @@ static enum ws_status load(struct ws_arena *arena, const struct ws_job_logs *log
     ws_map_free(&builder.mounts);
     ws_map_free(&builder.processes);
     ws_map_free(&builder.servers);
+    ws_map_free(&builder.pools);
     return status;
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "read/darshan/layout.h"
 #include "read/darshan/log.h"
 #include "read/job/builder.h"
 
@@ -173,35 +174,68 @@ static struct ws_server *server_for(struct ws_builder *builder, struct ws_mount 
     return server;
 }
 
+static const struct ws_pool *pool_for(struct ws_builder *builder, const struct ws_mount *mount,
+                                      const char *name)
+{
+    uint64_t key = (uint64_t)(uintptr_t)mount ^ ws_hash(name, strlen(name));
+    struct ws_pool *pool = ws_map_get(&builder->pools, key);
+    if (!pool) {
+        pool = WS_NEW(builder->arena, struct ws_pool, 1);
+        pool->index = builder->job->pools.count;
+        pool->name = ws_arena_strdup(builder->arena, name);
+        *WS_PUSH(builder->arena, &builder->job->pools) = pool;
+        ws_map_put(&builder->pools, key, pool);
+    }
+    return pool;
+}
+
+/* `osts` is NULL if the servers are unknown. */
+static void add_component(struct ws_builder *builder, struct ws_file *file,
+                          const struct ws_log_component *part, const int64_t *osts)
+{
+    struct ws_stripes *stripes = &file->stripes[file->stripes_count++];
+    *stripes = (struct ws_stripes){
+        .start = (double)part->start,
+        .end = part->end < 0 ? INFINITY : (double)part->end,
+        .size = (double)part->stripe_size,
+        .count = (size_t)part->stripe_count,
+        .width = (size_t)part->stripe_count,
+        .servers = WS_NEW(builder->arena, struct ws_server *, (size_t)part->stripe_count),
+        .pool = pool_for(builder, file->mount, part->pool),
+    };
+    for (size_t i = 0; osts && i < stripes->count; i++) {
+        struct ws_server *server = stripes->servers[i] = server_for(builder, file->mount, osts[i]);
+        if (!server)
+            continue;
+        stripes->width -= server->last_stripes == stripes;
+        server->last_stripes = stripes;
+        if (!server->pool || !*server->pool->name)
+            server->pool = stripes->pool;
+    }
+}
+
 void ws_builder_layout(void *context, const struct ws_log_layout *layout)
 {
     struct ws_builder *builder = context;
     struct ws_file *file = ws_builder_file(builder, layout->id);
     if (layout->total_osts > 0)
         file->mount->server_count = (double)layout->total_osts;
+    struct ws_log_mirror mirror = ws_layout_active_mirror(layout);
+    size_t usable = 0;
+    for (size_t k = 0; k < mirror.component_count; k++)
+        usable += ws_component_is_usable(&mirror.components[k]);
+    bool has_pools = usable > 0 && (mirror.components->pattern >= 0 || *mirror.components->pool);
     /* Each rank repeats the layout; one that closed later may have seen more components. */
-    if (layout->component_count <= file->stripes_count)
+    if (usable < file->stripes_count ||
+        (usable == file->stripes_count && (file->has_pools || !has_pools)))
         return;
 
-    file->stripes = WS_NEW(builder->arena, struct ws_stripes, layout->component_count);
+    file->stripes = WS_NEW(builder->arena, struct ws_stripes, usable);
     file->stripes_count = 0;
-    const int64_t *osts = layout->osts;
-    for (size_t k = 0; k < layout->component_count; osts += layout->components[k++].stripe_count) {
-        const struct ws_log_component *part = &layout->components[k];
-        /* Mirrors repeat the file's extent: the first stands for all. */
-        if (part->mirror != layout->components[0].mirror || part->stripe_size <= 0 ||
-            part->stripe_size > (int64_t)1 << 40 || part->start < 0 ||
-            part->start > (int64_t)1 << 60)
-            continue;
-        struct ws_stripes *stripes = &file->stripes[file->stripes_count++];
-        *stripes = (struct ws_stripes){
-            .start = (double)part->start,
-            .end = part->end < 0 ? INFINITY : (double)part->end,
-            .size = (double)part->stripe_size,
-            .count = (size_t)part->stripe_count,
-            .servers = WS_NEW(builder->arena, struct ws_server *, (size_t)part->stripe_count),
-        };
-        for (size_t i = 0; i < stripes->count; i++)
-            stripes->servers[i] = server_for(builder, file->mount, osts[i]);
-    }
+    file->mirrored = mirror.has_copies;
+    file->has_pools = has_pools;
+    const int64_t *osts = mirror.osts;
+    for (size_t k = 0; k < mirror.component_count; osts += mirror.components[k++].stripe_count)
+        if (ws_component_is_usable(&mirror.components[k]))
+            add_component(builder, file, &mirror.components[k], mirror.uncertain ? NULL : osts);
 }

@@ -3,14 +3,16 @@
 #include <string.h>
 
 #include "base/units.h"
+#include "read/darshan/layout.h"
 #include "read/darshan/log.h"
 #include "read/job/builder.h"
 
 enum {
     PAGE_SIZE = 4096,
     SEEN_BITS = 15,
-    /* A request that spans more servers says little about any one of them. */
-    MOST_SERVERS_BLAMED = 8,
+    /* A long trace would overflow the set of its reads, so a second set holds a sample of them. */
+    SAMPLED_READS = 1 << (SEEN_BITS - 4),
+    MIN_SAMPLE = 64,
 };
 
 /* NULL if the length of the run is not known in advance. */
@@ -64,7 +66,7 @@ void ws_builder_trace(void *context, const struct ws_log_trace *trace)
     if (!io->traced)
         io->traced = WS_NEW(builder->arena, struct ws_traced, WS_OPS);
     if (!tracing->seen)
-        tracing->seen = WS_NEW(builder->arena, uint64_t, (size_t)1 << SEEN_BITS);
+        tracing->seen = WS_NEW(builder->arena, uint64_t, (size_t)2 << SEEN_BITS);
     double block_size =
         file->stripes_count ? file->stripes[file->stripes_count - 1].size : io->block_size;
     *tracing = (struct ws_tracing){
@@ -76,6 +78,7 @@ void ws_builder_trace(void *context, const struct ws_log_trace *trace)
         .previous_end = {-1, -1},
         .serial = tracing->serial + 1,
         .seen = tracing->seen,
+        .sample_one_in = (uint64_t)(trace->read_count / SAMPLED_READS) + 1,
     };
     struct ws_process *process = &builder->job->processes.items[tracing->process];
     if (!process->host && *trace->host)
@@ -95,43 +98,62 @@ static inline bool straddles(int64_t offset, int64_t length, int64_t block)
     return inside != 0 && inside + length > block;
 }
 
-static inline bool was_seen(struct ws_tracing *tracing, int64_t offset, int64_t length)
+static inline bool was_seen(uint64_t *set, uint64_t mark, uint64_t serial)
+{
+    uint64_t *slot = &set[mark >> (64 - SEEN_BITS)];
+    bool seen = *slot == mark + serial;
+    *slot = mark + serial;
+    return seen;
+}
+
+static inline void note_read(struct ws_tracing *tracing, int64_t offset, int64_t length)
 {
     uint64_t mark =
         ((uint64_t)offset * 0x9e3779b97f4a7c15U ^ (uint64_t)length) * 0xff51afd7ed558ccdU;
-    uint64_t *slot = &tracing->seen[mark >> (64 - SEEN_BITS)];
-    bool seen = *slot == mark + tracing->serial;
-    *slot = mark + tracing->serial;
-    return seen;
+    mark = (mark ^ mark >> 32) * 0xc4ceb9fe1a85ec53U;
+    if (was_seen(tracing->seen, mark, tracing->serial))
+        tracing->seen_bytes += (double)length;
+    /* The sample is chosen by the mark, so it holds all the repeats of a read or none. */
+    if ((mark >> 16 & UINT32_MAX) * tracing->sample_one_in > UINT32_MAX)
+        return;
+    if (was_seen(tracing->seen + ((size_t)1 << SEEN_BITS), mark, tracing->serial))
+        tracing->sampled_bytes += (double)length * (double)tracing->sample_one_in;
+    else
+        tracing->sample_size++;
+}
+
+/* In the trace so far. A few reads that recur are counted, and many are estimated. */
+static double repeated_bytes(const struct ws_tracing *tracing)
+{
+    bool overflowed = tracing->sample_size >= MIN_SAMPLE &&
+                      tracing->sample_size * tracing->sample_one_in > SAMPLED_READS;
+    return fmax(tracing->seen_bytes, overflowed ? tracing->sampled_bytes : 0);
 }
 
 static inline void charge_servers(const struct ws_file *file, enum ws_op op, int64_t offset,
                                   const struct ws_burst *burst)
 {
-    const struct ws_stripes *stripes = file->stripes;
-    while (stripes + 1 < file->stripes + file->stripes_count && (double)offset >= stripes->end)
-        stripes++;
-    if (stripes->count == 0 || (double)offset < stripes->start)
-        return;
-    size_t at = 0;
-    size_t touched = 1;
-    if (stripes->count > 1) {
-        double from = (double)offset - stripes->start;
-        int64_t first = (int64_t)(from / stripes->size);
-        touched = (size_t)((int64_t)((from + burst->bytes - 1) / stripes->size) - first) + 1;
-        touched = touched < stripes->count ? touched : stripes->count;
-        at = (size_t)first % stripes->count;
-    }
     int class =
         (burst->bytes > 32 * WS_KIB) + (burst->bytes > 512 * WS_KIB) + (burst->bytes > 8 * WS_MIB);
-    for (size_t left = touched <= MOST_SERVERS_BLAMED ? touched : 0; left > 0; left--) {
-        struct ws_server *server = stripes->servers[at];
-        at = at + 1 < stripes->count ? at + 1 : 0;
-        if (server) {
-            struct ws_served *served = &server->served[op][class];
-            served->ops++;
-            served->bytes += burst->bytes;
-            served->seconds += burst->busy_s;
+    double end = (double)offset + burst->bytes;
+    for (const struct ws_stripes *stripes = file->stripes;
+         stripes < file->stripes + file->stripes_count && stripes->start < end; stripes++) {
+        if ((double)offset >= stripes->end)
+            continue;
+        int64_t from = stripes->start > (double)offset ? (int64_t)stripes->start : offset;
+        int64_t to = (int64_t)(stripes->end < end ? stripes->end : end);
+        struct ws_stripe_span span =
+            ws_stripe_span(from, to, (int64_t)stripes->size, stripes->count);
+        for (size_t left = span.count, at = span.first; left > 0; left--) {
+            struct ws_server *server = stripes->servers[at];
+            at = at + 1 < stripes->count ? at + 1 : 0;
+            if (server) {
+                struct ws_served *served = &server->served[op][class];
+                served->ops++;
+                served->bytes += burst->bytes;
+                served->seconds += burst->busy_s;
+                served->spans += (double)span.count;
+            }
         }
     }
 }
@@ -205,6 +227,7 @@ static void add_offsets(struct ws_tracing *tracing, enum ws_op op, const struct 
 {
     struct ws_traced *traced = &tracing->io->traced[op];
     int64_t previous_end = tracing->previous_end[op];
+    double repeated_before = repeated_bytes(tracing);
     int backward = 0;
     int off_page = 0;
     int off_block = 0;
@@ -215,10 +238,11 @@ static void add_offsets(struct ws_tracing *tracing, enum ws_op op, const struct 
         off_page += straddles(request->offset, request->length, PAGE_SIZE);
         off_block += straddles(request->offset, request->length, tracing->block_size);
         previous_end = request->offset + request->length;
-        if (op == WS_READ && was_seen(tracing, request->offset, request->length))
-            traced->repeated_bytes += request->burst.bytes;
+        if (op == WS_READ)
+            note_read(tracing, request->offset, request->length);
     }
     tracing->previous_end[op] = previous_end;
+    traced->repeated_bytes += repeated_bytes(tracing) - repeated_before;
     traced->backward += backward;
     traced->off_page += off_page;
     traced->off_block += off_block;

@@ -26,7 +26,7 @@ class File:
         end = offset + size
         while offset < end:
             part = self.component_at(offset)
-            stripe, within = divmod(offset - part.start, part.stripe_size)
+            stripe, within = divmod(offset, part.stripe_size)  # from the start of the file
             length = min(end - offset, part.stripe_size - within)
             yield part.osts[stripe % len(part.osts)], length
             offset += length

@@ -1,0 +1,271 @@
+#include "diagnose/advice_lustre.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/buf.h"
+#include "base/text.h"
+#include "diagnose/advice.h"
+
+#define REPLACES                                                                                   \
+    "setstripe replaces the directory's default layout, so note what lfs getstripe -d prints "     \
+    "first."
+
+/* A size as lfs takes it: "256K", "4M". */
+static const char *size_word(struct ws_case *c, double bytes)
+{
+    const char *units = "KMGTP";
+    int used = 0;
+    for (; units[used] && bytes >= 1024 && fmod(bytes, 1024) == 0; used++)
+        bytes /= 1024;
+    return WS_SAY(c, "%.0f%.*s", bytes, used > 0, units + (used > 0 ? used - 1 : 0));
+}
+
+static const char *end_word(struct ws_case *c, const struct ws_stripes *stripes)
+{
+    return isinf(stripes->end) ? "eof" : size_word(c, stripes->end);
+}
+
+static bool is_progressive(const struct ws_file *file)
+{
+    return file->stripes_count > 1 || !isinf(file->stripes->end) || file->stripes->count == 0;
+}
+
+/* The option that names a component's pool. Where the log does not record the pool, the shell asks
+ * Lustre about `source`, which is the arguments of lfs getstripe for a plain layout. */
+static const char *pool_option(struct ws_case *c, const struct ws_account *account,
+                               const struct ws_stripes *stripes, const char *source)
+{
+    const struct ws_file *file = account->file;
+    if (*stripes->pool->name)
+        return WS_SAY(c, " -p %s", ws_text_shell_word(c->arena, stripes->pool->name));
+    if (!file->has_pools && is_progressive(file))
+        return WS_SAY(c, " -p \"$(lfs getstripe -p --component-end=%s %s)\"", end_word(c, stripes),
+                      ws_shell_file(c, account));
+    if (!file->has_pools)
+        return WS_SAY(c, " -p \"$(lfs getstripe -p %s)\"", source);
+    /* Without an option, a component would inherit the pool of the one before it. */
+    for (const struct ws_stripes *earlier = file->stripes; earlier < stripes; earlier++)
+        if (*earlier->pool->name)
+            return " -p ignore";
+    return "";
+}
+
+/* The options that give a component its present number of stripes. */
+static const char *present_count(struct ws_case *c, const struct ws_stripes *stripes)
+{
+    return WS_SAY(c, "-%c %zu", stripes->width < stripes->count ? 'C' : 'c', stripes->count);
+}
+
+/* The options for the file's layout, where `placements` gives each component its count and OSTs. */
+static const char *layout_options(struct ws_case *c, const struct ws_account *account,
+                                  const char *const *placements, const char *source)
+{
+    const struct ws_file *file = account->file;
+    struct ws_buf out = {0};
+    for (size_t k = 0; k < file->stripes_count; k++) {
+        const struct ws_stripes *stripes = &file->stripes[k];
+        ws_buf_puts(&out, k > 0 ? " " : "");
+        if (is_progressive(file))
+            ws_buf_printf(&out, "-E %s ", end_word(c, stripes));
+        if (stripes->count == 0)
+            ws_buf_puts(&out, "-L mdt");
+        else
+            ws_buf_printf(&out, "%s -S %s%s", placements[k], size_word(c, stripes->size),
+                          pool_option(c, account, stripes, source));
+    }
+    /* Darshan omits the components that the file never reached, but a layout that ends early makes
+     * writes past its end fail. */
+    if (!isinf(file->stripes[file->stripes_count - 1].end))
+        ws_buf_printf(&out, " -E eof -p \"$(lfs getstripe -p --component-end=eof %s)\"",
+                      ws_shell_file(c, account));
+    return ws_buf_finish(&out, c->arena);
+}
+
+static void command_default_layout(struct ws_case *c, struct ws_suspect *suspect,
+                                   const char *const *placements, const char *directory)
+{
+    WS_COMMAND(c, suspect, "lfs setstripe %s %s",
+               layout_options(c, ws_worst(suspect), placements, WS_SAY(c, "-d %s", directory)),
+               directory);
+}
+
+/* A command made from one mirror would drop the others. */
+static const char *advise_for_mirrors(struct ws_case *c, struct ws_suspect *suspect,
+                                      const char *change)
+{
+    WS_COMMAND(c, suspect, "lfs getstripe %s  # the mirrors, with their pools",
+               ws_shell_file(c, ws_worst(suspect)));
+    return WS_SAY(c,
+                  "%s The file is mirrored, so the new layout must repeat every mirror with -N; "
+                  "a plain one would drop the copies.",
+                  change);
+}
+
+const char *ws_advise_wider_stripes(struct ws_case *c, struct ws_suspect *suspect, double count)
+{
+    const struct ws_account *account = ws_worst(suspect);
+    const struct ws_file *file = account->file;
+    const char *change = "Set wider striping on the directory before the files are created.";
+    if (file->mirrored)
+        return advise_for_mirrors(c, suspect, change);
+    const char **placements = WS_NEW(c->work, const char *, file->stripes_count);
+    const struct ws_stripes *largest = ws_account_stripes(account);
+    for (size_t k = 0; k < file->stripes_count; k++) {
+        const struct ws_stripes *stripes = &file->stripes[k];
+        bool matters =
+            stripes >= largest || ws_account_share_in(account, stripes) >= WS_MIN_COMPONENT_SHARE;
+        placements[k] = matters && (double)stripes->width < count ? WS_SAY(c, "-c %.0f", count)
+                                                                  : present_count(c, stripes);
+    }
+    const char *path = ws_shell_file(c, account);
+    command_default_layout(c, suspect, placements, ws_shell_own_directory(c, account));
+    WS_COMMAND(c, suspect, "lfs migrate %s %s  # if the job will use this file again",
+               layout_options(c, account, placements, path), path);
+    return WS_SAY(c, "%s A file that exists keeps its layout until it is migrated. " REPLACES,
+                  change);
+}
+
+const char *ws_advise_free_placement(struct ws_case *c, struct ws_suspect *suspect)
+{
+    const struct ws_account *account = ws_worst(suspect);
+    const struct ws_file *file = account->file;
+    const char *change = "Let Lustre choose the first OST, then create the files anew.";
+    if (file->mirrored)
+        return advise_for_mirrors(c, suspect, change);
+    const char **placements = WS_NEW(c->work, const char *, file->stripes_count);
+    for (size_t k = 0; k < file->stripes_count; k++)
+        placements[k] = WS_SAY(c, "%s -i -1", present_count(c, &file->stripes[k]));
+    const char *directory = ws_shell_own_directory(c, account);
+    const char *pool = ws_account_stripes(account)->pool->name;
+    WS_COMMAND(c, suspect, "lfs getstripe -d %s  # look for stripe_offset and pool, and note them",
+               directory);
+    if (*pool)
+        WS_COMMAND(c, suspect, "lfs df -h --pool %s %s  # the OSTs that the pool has",
+                   ws_text_shell_word(c->arena, pool), ws_shell_directory(c, account));
+    command_default_layout(c, suspect, placements, directory);
+    if (!*pool && file->has_pools)
+        return change;
+    return WS_SAY(c,
+                  "%s That keeps the files in %s%s. If the pool has no other OSTs, ask the "
+                  "administrators for a larger one of the same tier, and give its name to -p.",
+                  change, *pool ? "the pool " : "their pool, if they have one", pool);
+}
+
+/* The first `count` of a set of OSTs, as lfs takes them: "0-13,15-23". */
+static const char *ost_ranges(struct ws_case *c, const int64_t *osts, size_t count)
+{
+    struct ws_buf list = {0};
+    for (size_t first = 0, last; first < count; first = last + 1) {
+        for (last = first; last + 1 < count && osts[last + 1] == osts[last] + 1;)
+            last++;
+        ws_buf_printf(&list, "%s%" PRId64, first ? "," : "", osts[first]);
+        if (last > first)
+            ws_buf_printf(&list, "-%" PRId64, osts[last]);
+    }
+    return ws_buf_finish(&list, c->arena);
+}
+
+/* The healthy OSTs that the job used for the same tier. Without a pool's name, the tier is taken to
+ * go with the component's place in the layout. */
+static struct ws_numbers healthy_osts(struct ws_case *c, const struct ws_stripes *like,
+                                      const struct ws_slow_servers *slow)
+{
+    bool *listed = WS_NEW(c->work, bool, c->job->servers.count);
+    struct ws_numbers osts = {0};
+    WS_EACH (file, c->job->files) {
+        for (size_t k = 0; k < (*file)->stripes_count; k++) {
+            const struct ws_stripes *stripes = &(*file)->stripes[k];
+            if (stripes->pool != like->pool ||
+                (!*like->pool->name && stripes->start != like->start))
+                continue;
+            for (size_t i = 0; i < stripes->count; i++) {
+                const struct ws_server *server = stripes->servers[i];
+                if (!server || slow->to_avoid[server->index] || listed[server->index])
+                    continue;
+                listed[server->index] = true;
+                *WS_PUSH(c->work, &osts) = server->number;
+            }
+        }
+    }
+    ws_numbers_settle(&osts);
+    return osts;
+}
+
+/* The layout goes on a new file, and not on the directory, so that nothing has to be undone. With
+ * -i alone, the later stripes would follow on the next OSTs, slow or not. Returns false if a
+ * component has no healthy OST. */
+static bool command_new_file(struct ws_case *c, struct ws_suspect *suspect,
+                             const struct ws_slow_servers *slow)
+{
+    const struct ws_account *account = ws_worst(suspect);
+    const struct ws_file *file = account->file;
+    const char **placements = WS_NEW(c->work, const char *, file->stripes_count);
+    const char *comment = "for each file, before the job opens it";
+    for (size_t k = 0; k < file->stripes_count; k++) {
+        const struct ws_stripes *stripes = &file->stripes[k];
+        if (stripes->count == 0)
+            continue;
+        struct ws_numbers osts = healthy_osts(c, stripes, slow);
+        if (osts.count == 0)
+            return false;
+        size_t count = stripes->width < osts.count ? stripes->width : osts.count;
+        placements[k] = WS_SAY(c, "-c %zu -%c %s", count, count > 1 ? 'o' : 'i',
+                               ost_ranges(c, osts.items, count));
+        if (stripes == ws_account_stripes(account) && count < osts.count)
+            comment = WS_SAY(c, "%s, taking OSTs in turn from %s", comment,
+                             ost_ranges(c, osts.items, osts.count));
+    }
+    WS_COMMAND(c, suspect, "lfs setstripe %s %s/NEW_FILE  # %s",
+               layout_options(c, account, placements, ws_shell_file(c, account)),
+               ws_shell_directory(c, account), comment);
+    return true;
+}
+
+const char *ws_advise_other_osts(struct ws_case *c, struct ws_suspect *suspect,
+                                 const struct ws_slow_servers *slow)
+{
+    const struct ws_account *account = ws_worst(suspect);
+    const char *advice = "Until the fault is fixed, create new files on other OSTs.";
+    if (account->file->mirrored)
+        advice = advise_for_mirrors(c, suspect, advice);
+    else if (!command_new_file(c, suspect, slow))
+        advice =
+            "The log shows no healthy OST of the same tier, so ask them where to put new files.";
+
+    struct ws_numbers osts = {0};
+    WS_EACH (server, slow->servers)
+        if ((*server)->mount == account->file->mount)
+            *WS_PUSH(c->work, &osts) = (*server)->number;
+    ws_numbers_settle(&osts);
+    struct ws_buf list = {0};
+    WS_EACH (ost, osts) /* older releases of lfs find take no ranges */
+        ws_buf_printf(&list, "%s%" PRId64, list.length ? "," : "", *ost);
+    WS_COMMAND(c, suspect, "lfs find %s --ost %s  # the files that are affected now",
+               ws_shell_own_directory(c, account), ws_buf_finish(&list, c->arena));
+    return advice;
+}
+
+const char *ws_advise_small_file_layout(struct ws_case *c, struct ws_suspect *suspect,
+                                        const struct ws_account *account)
+{
+    const struct ws_file *file = account->file;
+    /* A small file shows only the start of a progressive layout, which is made for small files. */
+    if (file->stripes_count == 0 || is_progressive(file) || file->mirrored ||
+        ws_is_python_module(file))
+        return NULL;
+    const char *directory = ws_shell_tree(c, suspect);
+    const char *options =
+        layout_options(c, account, &(const char *){"-c 1"}, WS_SAY(c, "-d %s", directory));
+    if (file->stripes->count > 1) {
+        WS_COMMAND(c, suspect, "lfs setstripe %s %s  # for files made from now on", options,
+                   directory);
+        return WS_SAY(c, "Each file also has %zu stripes to set up, where one would do. " REPLACES,
+                      file->stripes->count);
+    }
+    if (ws_account_bytes(account, WS_WRITE) == 0)
+        return NULL;
+    WS_COMMAND(c, suspect, "lfs setstripe -E 1M -L mdt -E eof %s %s", options, directory);
+    return "If the site allows it, Lustre can also keep small files on its metadata "
+           "server. " REPLACES;
+}

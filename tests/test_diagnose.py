@@ -388,3 +388,12 @@ def test_ranks_that_a_cut_lost_are_not_taken_for_idle(diagnose):
     report = diagnose("-", stdin=text[: text.index("\nPOSIX\t1\t") + 20])
     assert [finding["id"] for finding in report["findings"]] == ["small-writes"]
     assert "rank-imbalance" in report["unchecked"]
+
+
+def test_a_trace_shows_repeats_however_many_reads_lie_between(report_of):
+    """Four passes over 100,000 places in a much larger file."""
+    log = Log(nprocs=1, runtime=30)
+    reads = [(i % 100_000 * MIB, 4 * KIB, i * 1e-4, (i + 1) * 1e-4) for i in range(400_000)]
+    log.dxt("/data/big", 0, reads=reads)
+    evidence = finding(report_of(log), "repeated-reads")["evidence"]
+    assert next(f["value"] for f in evidence if f["name"] == "passes") == pytest.approx(4, rel=0.25)

@@ -397,3 +397,25 @@ def test_a_trace_shows_repeats_however_many_reads_lie_between(report_of):
     log.dxt("/data/big", 0, reads=reads)
     evidence = finding(report_of(log), "repeated-reads")["evidence"]
     assert next(f["value"] for f in evidence if f["name"] == "passes") == pytest.approx(4, rel=0.25)
+
+
+def test_a_lone_aggregator_is_priced_over_all_its_files(report_of):
+    job = Job(16, Storage(), seed=1)
+    for index in range(20):
+        output = CollectiveFile(job, job.storage.create(f"out.{index}", stripes=1))
+        output.collective(WRITE, 128 * MIB)
+        output.close()
+    report = report_of(job)
+    effect, cause = finding(report, "rank-imbalance"), finding(report, "server-imbalance")
+    assert effect["cost_s"] == pytest.approx(cause["cost_s"], rel=0.05)
+
+
+def test_unlike_ranks_are_never_averaged_into_one_group(report_of):
+    log = Log(nprocs=64, runtime=30)
+    for rank in range(64):
+        sizes = {
+            "BYTES_READ": 16 * MIB << 2 * (rank % 4),
+            "BYTES_WRITTEN": 16 * MIB << 2 * (rank // 4 % 4),
+        }
+        log.add("POSIX", f"/data/{rank}", rank, sizes, READS=4, WRITES=4, F_READ_TIME=1.0)
+    assert [group["size"] for group in report_of(log)["groups"]] == [4] * 16

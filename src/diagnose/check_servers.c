@@ -53,7 +53,8 @@ void ws_check_slow_server(struct ws_case *c, struct ws_suspect *suspect)
         c,
         "This job's load does not explain it: %s degraded, or busy with other jobs. The ranks that "
         "use slow servers are victims, and the rest wait for them. It is not the code's fault.%s",
-        slow.ambiguous           ? "these servers hold the same files, and at least one is"
+        slow.ambiguous ? "the log cannot tell apart servers that always work together, and of "
+                         "those at least one is"
         : slow.servers.count > 1 ? "these servers are"
                                  : "the server is",
         slow.majority ? " Most of the job's OSTs are slow, so they may instead be a slower tier."

@@ -111,7 +111,7 @@ static struct neighbours *survey_layouts(struct ws_case *c, const struct timing 
         bool in_file = false;
         /* The few fast servers of another component may be flash, in a pool that is not recorded.
          */
-        for (size_t k = 0; k < components && !majority; k++)
+        for (size_t k = 0; k < components && (!majority || file->has_pools); k++)
             in_file |= has_healthy_server(c, &file->stripes[k], timings);
         for (size_t k = 0; k < components; k++) {
             const struct ws_stripes *stripes = &file->stripes[k];

@@ -140,7 +140,8 @@ static void warn_of_setup(struct ws_arena *arena, const struct ws_probe *a,
     if (*a->host && *b->host && strcmp(a->host, b->host) != 0)
         ws_strings_add(arena, warnings, "They were run from different hosts, %s and %s.", a->host,
                        b->host);
-    if (a->dataset_bytes > 2.5 * b->dataset_bytes || b->dataset_bytes > 2.5 * a->dataset_bytes)
+    if (a->dataset_bytes > 0 && b->dataset_bytes > 0 &&
+        (a->dataset_bytes > 2.5 * b->dataset_bytes || b->dataset_bytes > 2.5 * a->dataset_bytes))
         ws_strings_add(
             arena, warnings,
             "Their datasets are %s and %s, so a cache may help one more; --size sets it.",

@@ -35,7 +35,9 @@ void ws_judge_metadata(struct ws_judge *judge)
     finding->cause = "Each file costs several round trips, one after another, whatever its size.";
     finding->fix = "Keep environments, checkouts and small samples on a local disk, or in one "
                    "archive or image.";
-    *WS_PUSH(judge->arena, &finding->commands) = "mksquashfs environment/ environment.sqfs";
+    /* mksquashfs appends to an image that exists, and the old files then keep their names. */
+    *WS_PUSH(judge->arena, &finding->commands) =
+        "mksquashfs environment/ \"environment-$(date +%Y%m%d-%H%M%S).sqfs\"";
     *WS_PUSH(judge->arena, &finding->setting) = "imports";
     ws_judge_fact(judge, finding, "create_mean", each_s, WS_UNIT_SECONDS, "untar");
     ws_judge_fact(judge, finding, "create_p99", create->latency.percentile_s[WS_P99],

@@ -91,6 +91,12 @@ static enum ws_status run_lockstep(struct ws_session *session, struct ws_error *
                                .wanted = plan->gpus,
                                .trials = plan->trials,
                                .most = floor(MOST_READERS / workload->readers)};
+    if (search.wanted > search.most)
+        ws_strings_add(session->arena, &session->report.warnings,
+                       "Lock-step training runs at most %s readers, so it tried no more than %s "
+                       "of the %s. Fewer --readers would allow more.",
+                       ws_count(MOST_READERS).text, ws_count(search.most).text,
+                       ws_plural(search.wanted, "GPU").text);
     for (double gpus; !*session->stop && (gpus = ws_lockstep_next(lockstep, &search)) > 0;) {
         if (!has_time_for(session, lockstep->trials.count ? "the rest of lock-step" : "lock-step",
                           1.1 * plan->trial_s / workload->least_use))

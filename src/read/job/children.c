@@ -155,7 +155,7 @@ void ws_children_join(struct ws_arena *arena, const struct ws_job_groups *runs,
         struct ws_job_logs *job = &jobs->items[root->job];
         WS_EACH (log, program->run->logs)
             *WS_PUSH(arena, &job->logs) = *log;
-        if (kinship == LIKELY && !job->doubtful_child &&
+        if (parent && kinship == LIKELY && !root->command.is_launcher && !job->doubtful_child &&
             program->end_s - program->start_s >= NOTABLE_SHARE * (root->end_s - root->start_s))
             job->doubtful_child = program->first;
         *WS_PUSH(arena, &running) = program;

@@ -7,6 +7,10 @@
 
 static const char shells[] = "sh bash dash ksh zsh csh tcsh fish";
 
+static const char launchers[] =
+    "find hydra_pmi_proxy make mpiexec mpirun ninja orted parallel prted "
+    "srun tar time timeout torchrun xargs";
+
 static const char utilities[] =
     "awk basename bunzip2 bzip2 cat chmod cp curl cut date df dirname du echo find gawk grep "
     "gunzip gzip head hostname ln ls md5sum mkdir mv nvidia-smi pigz rm rsync scp sed sha256sum "
@@ -46,7 +50,11 @@ struct ws_process_command ws_process_command_read(struct ws_arena *arena, const 
     const char *first = words.count ? without_folder(words.items[0]) : "";
     command.program = ws_program_name(arena, command.text);
     command.is_python = ws_starts_with(first, "python");
-    if (ws_has_word(shells, first + (*first == '-')))
+    bool is_shell = ws_has_word(shells, first + (*first == '-'));
+    command.is_launcher =
+        is_shell || ws_has_word(launchers, ws_arena_strndup(arena, command.program,
+                                                            strcspn(command.program, ".")));
+    if (is_shell)
         read_shell(&words, &command);
     else if (ws_has_word(utilities, first))
         command.kind = WS_COMMAND_UTILITY;

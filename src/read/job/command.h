@@ -20,6 +20,7 @@ struct ws_process_command {
     size_t typed_length; /* of the start of `text` that names the program */
     enum ws_command_kind kind;
     bool is_python;
+    bool is_launcher; /* its purpose is to start other programs */
 };
 
 struct ws_process_command ws_process_command_read(struct ws_arena *arena, const char *exe);

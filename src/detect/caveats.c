@@ -20,12 +20,21 @@ void ws_reporter_missing_ranks(const struct ws_reporter *reporter)
     for (int64_t rank = 0; (double)rank < size && size < 1e6; rank++)
         if (ws_worker_of(timeline, rank) == WS_NOWHERE)
             *WS_PUSH(reporter->inquiry->arena, &missing) = rank;
-    ws_strings_add(reporter->arena, &reporter->report->warnings,
-                   "There are traces of only %s of the %s ranks%s%s. A culprit among the others "
-                   "cannot be seen.",
-                   ws_count(detection->ranks).text, ws_count(size).text,
-                   missing.count ? "; missing: " : "",
-                   ws_ranks_words(reporter->arena, missing.items, missing.count));
+    ws_strings_add(
+        reporter->arena, &reporter->report->warnings,
+        "There are usable traces of only %s of the %s ranks%s%s. A culprit among the others "
+        "cannot be seen.",
+        ws_count(detection->ranks).text, ws_count(size).text, missing.count ? "; missing: " : "",
+        ws_ranks_words(reporter->arena, missing.items, missing.count));
+}
+
+const char *ws_reporter_coverage_gap(const struct ws_reporter *reporter)
+{
+    const struct ws_timeline *timeline = reporter->timeline;
+    return timeline->truncated          ? "a trace is cut off or damaged"
+           : timeline->lost_gpu_records ? "records of the GPUs' kernels are missing"
+           : timeline->short_traces     ? "some ranks' traces are shorter than the others"
+                                        : "no kernel ran in the traced steps";
 }
 
 static bool is_silent(const struct ws_reporter *reporter)
@@ -64,6 +73,9 @@ static void add_blind_spots(const struct ws_reporter *reporter)
         cut_off |= worker->digest->messages_cut_off;
     if (timeline->workers.items[0].digest->traits.only_io)
         *WS_PUSH(reporter->arena, spots) = WS_BLIND_TO_METADATA;
+    if (ws_timeline_is_incomplete(timeline))
+        ws_strings_add(reporter->arena, spots, "What happened in the time that is not covered: %s.",
+                       ws_reporter_coverage_gap(reporter));
     if (alone > 0)
         ws_strings_add(
             reporter->arena, spots,
@@ -108,6 +120,9 @@ static void add_blind_spots(const struct ws_reporter *reporter)
 static bool could_decide(const struct ws_reporter *reporter, enum ws_fault_kind kind)
 {
     const struct ws_timeline *timeline = reporter->timeline;
+    if (timeline->unjudged ||
+        (timeline->only_kernels && (kind == WS_IO_STALL || kind == WS_GPU_STARVED)))
+        return false;
     if (kind == WS_SLOW_PHASE || kind == WS_DRIFT)
         return timeline->cut.kind != WS_CUT_TIME && timeline->steps >= ENOUGH_STEPS;
     if ((kind == WS_SLOW_DEVICE || kind == WS_GPU_STARVED) &&

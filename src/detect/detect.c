@@ -49,35 +49,121 @@ static void drop_faultless(struct ws_faults *faults)
     faults->count = kept;
 }
 
+static void find_faults(struct ws_inquiry *inquiry, const struct ws_detect_options *options)
+{
+    if (options->method != WS_METHOD_STATS)
+        inquiry->learnt =
+            ws_graph_surprises(inquiry->talks, options->seed, options->threads, options->team);
+    ws_inquire_peers(inquiry);
+    ws_inquire_job(inquiry);
+    ws_inquire_groups(inquiry);
+    ws_inquire_links(inquiry);
+    ws_inquire_servers(inquiry);
+    ws_inquire_costs(inquiry);
+    drop_faultless(&inquiry->faults);
+}
+
+/* The search in one window of the run. It must not be moved. */
+struct attempt {
+    struct ws_strings warnings;
+    struct ws_timeline timeline;
+    struct ws_talks talks;
+    struct ws_inquiry inquiry;
+};
+
+static enum ws_status search(struct ws_arena *work, const struct ws_digests *digests,
+                             const struct ws_detect_options *options, enum ws_window_kind window,
+                             struct attempt *attempt, struct ws_error *err)
+{
+    attempt->timeline = (struct ws_timeline){.arena = work,
+                                             .warnings = &attempt->warnings,
+                                             .file_names = options->file_names,
+                                             .window = window};
+    if (ws_timeline_build(&attempt->timeline, digests, err) != WS_OK)
+        return err->status;
+    attempt->talks = ws_talks_follow(&attempt->timeline);
+    attempt->inquiry = (struct ws_inquiry){work, &attempt->timeline, &attempt->talks,
+                                           .uses_stats = options->method != WS_METHOD_NETWORK};
+    if (!attempt->timeline.unjudged)
+        find_faults(&attempt->inquiry, options);
+    return WS_OK;
+}
+
+/* Removes the faults of ranks that the other window has too, and finds healthy. */
+static void drop_refuted(struct attempt *attempt, const struct attempt *other, bool only_lasting)
+{
+    bool *accused = WS_NEW(attempt->inquiry.arena, bool, other->timeline.workers.count);
+    WS_EACH (fault, other->inquiry.faults)
+        WS_EACH (worker, fault->workers)
+            accused[ws_worker_of(&other->timeline, other->timeline.workers.items[*worker].rank)] =
+                true;
+    struct ws_faults *faults = &attempt->inquiry.faults;
+    size_t kept = 0;
+    WS_EACH (fault, *faults) {
+        size_t shared = 0;
+        bool stands = fault->kind == WS_SLOW_LINK ||
+                      (only_lasting && (fault->common || fault->anomaly.shape != WS_SHAPE_LASTING));
+        WS_EACH (worker, fault->workers) {
+            size_t same =
+                ws_worker_of(&other->timeline, attempt->timeline.workers.items[*worker].rank);
+            shared += same != WS_NOWHERE;
+            stands |= same != WS_NOWHERE && accused[same];
+        }
+        if (stands || 2 * shared < fault->workers.count)
+            faults->items[kept++] = *fault;
+    }
+    faults->count = kept;
+}
+
+/* Each window corrects the other's weakness: too few peers, or too few steps. */
+static void cross_check(struct attempt *longest, struct attempt *wide)
+{
+    size_t few = longest->timeline.workers.count;
+    size_t many = wide->timeline.workers.count;
+    if (4 * few <= 3 * many)
+        drop_refuted(longest, wide, true);
+    if (2 * few > many)
+        drop_refuted(wide, longest, false);
+}
+
+static double worst_cost_s(const struct attempt *attempt)
+{
+    double worst_s = 0;
+    WS_EACH (fault, attempt->inquiry.faults)
+        worst_s = fmax(worst_s, fault->remark ? 0 : fault->own_cost_s);
+    return worst_s;
+}
+
+/* The culprit may be among the ranks whose traces are short, and then shows in the wider window. */
+static bool is_better(const struct attempt *wide, const struct attempt *longest)
+{
+    if (worst_cost_s(wide) > 0 || worst_cost_s(longest) > 0)
+        return worst_cost_s(wide) > worst_cost_s(longest);
+    return wide->timeline.workers.count * wide->timeline.steps >
+           longest->timeline.workers.count * longest->timeline.steps;
+}
+
 enum ws_status ws_detect(struct ws_arena *arena, const struct ws_digests *digests,
                          const struct ws_detect_options *options, struct ws_report *report,
                          struct ws_exhibits *exhibits, struct ws_error *err)
 {
     struct ws_arena work = {0};
-    struct ws_strings warnings = {0};
-    struct ws_timeline timeline = {
-        .arena = &work, .warnings = &warnings, .file_names = options->file_names};
-    enum ws_status status = ws_timeline_build(&timeline, digests, err);
-    WS_EACH (warning, warnings)
+    struct attempt longest = {0};
+    struct attempt wide = {0};
+    struct attempt *best = &longest;
+    enum ws_status status = search(&work, digests, options, WS_WINDOW_LONGEST, &longest, err);
+    if (status == WS_OK && longest.timeline.narrowed &&
+        search(&work, digests, options, WS_WINDOW_WIDEST, &wide, err) == WS_OK) {
+        cross_check(&longest, &wide);
+        best = is_better(&wide, &longest) ? &wide : &longest;
+    }
+    WS_EACH (warning, best->warnings)
         *WS_PUSH(arena, &report->warnings) = ws_arena_strdup(arena, *warning);
     if (status == WS_OK) {
-        struct ws_talks talks = ws_talks_follow(&timeline);
-        struct ws_inquiry inquiry = {&work, &timeline, &talks,
-                                     .uses_stats = options->method != WS_METHOD_NETWORK};
-        if (options->method != WS_METHOD_STATS)
-            inquiry.learnt =
-                ws_graph_surprises(&talks, options->seed, options->threads, options->team);
-        ws_inquire_peers(&inquiry);
-        ws_inquire_job(&inquiry);
-        ws_inquire_groups(&inquiry);
-        ws_inquire_links(&inquiry);
-        ws_inquire_servers(&inquiry);
-        ws_inquire_costs(&inquiry);
-        drop_faultless(&inquiry.faults);
-        ws_inquire_overlaps(&inquiry);
-        WS_SORT(inquiry.faults, costliest_first);
-
-        struct ws_reporter reporter = {arena, &inquiry, &timeline, options->thresholds, report};
+        ws_inquire_overlaps(&best->inquiry);
+        WS_SORT(best->inquiry.faults, costliest_first);
+        struct ws_reporter reporter = {arena, &best->inquiry, &best->timeline, options->thresholds,
+                                       report};
         report->command = "detect";
         report->phase_source = "";
         ws_reporter_overview(&reporter);

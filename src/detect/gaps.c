@@ -1,7 +1,4 @@
 /* What a trace lacks must not be taken for what the job did. */
-#include <string.h>
-
-#include "base/numbers.h"
 #include "detect/timeline.h"
 
 /* A worker that began late or was cut off has a step at that end of which it holds only a part. */
@@ -19,58 +16,6 @@ static void drop_partial_steps(struct ws_timeline *timeline, size_t worker)
          step < timeline->steps && timeline->cut.kind == WS_CUT_TIME && timeline->steps > 4; step++)
         if (end_s[step] - start_s[step] < 0.99 * width_s)
             start_s[step] = NAN;
-}
-
-static double kernels_in(const struct ws_timeline *timeline, size_t cell)
-{
-    double kernels = 0;
-    for (size_t i = 0; i < timeline->regions.count; i++)
-        kernels += timeline->regions.items[i].on_device
-                       ? timeline->calls[cell * timeline->regions.count + i]
-                       : 0;
-    return kernels;
-}
-
-/* The profiler drops a GPU's records when its buffers are full, and goes on with the launches.
- * Returns whether it did. The steps on either side of such a gap are incomplete too. */
-static bool drop_unrecorded_steps(struct ws_timeline *timeline, size_t worker)
-{
-    bool any = false;
-    bool lacked = false;
-    for (size_t step = 0; step < timeline->steps; step++) {
-        size_t cell = ws_cell(timeline, worker, step);
-        double launches = 0;
-        for (size_t i = 0; i < timeline->regions.count; i++) {
-            const struct ws_region *region = &timeline->regions.items[i];
-            double calls = timeline->calls[cell * timeline->regions.count + i];
-            launches +=
-                region->is_runtime && calls > 0 && strstr(region->name, "Launch") ? calls : 0;
-        }
-        bool lacks = kernels_in(timeline, cell) < launches / 2;
-        if (lacks || lacked)
-            timeline->start_s[cell] = NAN;
-        if (lacks && step > 0)
-            timeline->start_s[cell - 1] = NAN;
-        any |= lacked = lacks;
-    }
-    return any;
-}
-
-/* The profiler writes kernels and their launches last. So a file that is cut off still has all its
- * steps, and the GPU seems to idle in those at the end. */
-static void drop_steps_after_kernels(struct ws_timeline *timeline, size_t worker)
-{
-    size_t first = ws_cell(timeline, worker, 0);
-    size_t last = first + timeline->steps - 1;
-    size_t cell = last;
-    while (cell > first && kernels_in(timeline, cell) == 0)
-        cell--;
-    if (cell < first + 2)
-        return;
-    bool is_short = kernels_in(timeline, cell) <
-                    fmin(kernels_in(timeline, cell - 1), kernels_in(timeline, cell - 2));
-    for (cell += !is_short; cell <= last; cell++)
-        timeline->start_s[cell] = NAN;
 }
 
 /* In a trace without communication, the time between calls is as likely spent waiting for others as
@@ -100,21 +45,10 @@ static void doubt_untraced_time(struct ws_timeline *timeline)
 
 void ws_timeline_gaps(struct ws_timeline *timeline)
 {
-    WS_LIST(int64_t) unrecorded = {0};
-    for (size_t i = 0; i < timeline->workers.count; i++) {
+    for (size_t i = 0; i < timeline->workers.count; i++)
         drop_partial_steps(timeline, i);
-        if (!ws_has_device(&timeline->workers.items[i]) || timeline->cut.kind == WS_CUT_TIME ||
-            timeline->steps <= 3)
-            continue;
-        drop_steps_after_kernels(timeline, i);
-        if (drop_unrecorded_steps(timeline, i))
-            *WS_PUSH(timeline->arena, &unrecorded) = timeline->workers.items[i].rank;
-    }
-    if (unrecorded.count > 0)
-        ws_strings_add(timeline->arena, timeline->warnings,
-                       "Some steps of rank%s %s have launches but not their kernels, as when the "
-                       "profiler's buffers are full. Those steps are left out.",
-                       unrecorded.count > 1 ? "s" : "",
-                       ws_ranks_words(timeline->arena, unrecorded.items, unrecorded.count));
+    WS_EACH (region, timeline->regions)
+        if (!region->on_device && (timeline->only_kernels || timeline->unjudged))
+            region->doing = WS_WAITING;
     doubt_untraced_time(timeline);
 }

@@ -10,6 +10,7 @@
 struct route {
     size_t from;
     WS_LIST(double) starts_s;
+    bool truncated; /* the trace of either is, so the numbers of sends and waits need not fit */
     size_t taken;
     size_t named; /* receives that name this sender */
     double bytes;
@@ -57,6 +58,8 @@ static void take_send(void *context, size_t worker, size_t step, const struct ws
         route = *WS_PUSH(&post->scratch, &post->inboxes[to].routes) =
             WS_NEW(&post->scratch, struct route, 1);
         route->from = worker;
+        route->truncated =
+            timeline->workers.items[worker].truncated || timeline->workers.items[to].truncated;
         ws_map_put(&post->routes, ws_mix(worker, to), route);
     }
     *WS_PUSH(&post->scratch, &route->starts_s) = ws_message_start_s(timeline, worker, message);
@@ -91,7 +94,7 @@ static double advance(struct route *route, const struct inbox *inbox, double end
     size_t count = route->starts_s.count;
     if (route->named == count)
         route->taken += route->taken < count;
-    else if (route->named == 0 && count % inbox->waits == 0)
+    else if (route->named == 0 && !route->truncated && count % inbox->waits == 0)
         route->taken = inbox->waits_seen * (count / inbox->waits);
     else
         while (route->taken < count &&

@@ -197,7 +197,8 @@ void ws_reporter_overview(const struct ws_reporter *reporter)
     };
     add_ranks(reporter, detection);
     add_regions(reporter, detection);
-    add_heat(reporter, detection);
+    if (!timeline->unjudged)
+        add_heat(reporter, detection);
     /* Times since 1970 are later than this, and those since a boot are not. */
     int64_t start_time = timeline->origin_ns / 1000000000;
     reporter->report->job = (struct ws_job_summary){

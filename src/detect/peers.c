@@ -72,6 +72,7 @@ static void scan_role(struct search *search, const struct ws_role *role, enum ws
     scan.steps = timeline->steps;
     scan.step_s = timeline->typical_step_s;
     scan.trials = search->trials;
+    scan.shortened = timeline->shortened;
     ws_scan_rows(&scan, found);
     for (size_t i = 0; i < scan.rows; i++) {
         struct ws_anomaly *best =

@@ -21,6 +21,9 @@ struct ws_reporter {
 void ws_reporter_missing_ranks(const struct ws_reporter *reporter);
 void ws_reporter_caveats(const struct ws_reporter *reporter);
 
+/* caveats.c: a clause that says why the traces do not cover the run. */
+const char *ws_reporter_coverage_gap(const struct ws_reporter *reporter);
+
 /* caveats.c: whether transfers take much of the time, though no link was found slow. */
 bool ws_reporter_doubts_network(const struct ws_reporter *reporter);
 

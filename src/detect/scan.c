@@ -23,7 +23,7 @@
 #define LEAST_SPIKE 0.06 /* of a step */
 #define PLAIN_RISE 0.5   /* of the usual, in every one of PLAIN_STEPS steps or more */
 
-enum { MOST_STEPS = 1024, SHORTEST_WINDOW = 3, PLAIN_STEPS = 5 };
+enum { MOST_STEPS = 1024, SHORTEST_WINDOW = 3, PLAIN_STEPS = 5, MIN_PERIODIC = 3 };
 
 /* A row without its gaps. */
 struct row {
@@ -337,9 +337,9 @@ static bool find_spikes(const struct crowd *crowd, const struct facts *facts, co
     double least_s =
         (count > 1 ? LEAST_SPIKES : LEAST_LONE_SPIKE) * scan->step_s * (double)row->count;
     spikes.score = facts->spikes_s / (least_s + 3 * crowd->spikes_s);
-    if (count == 0 || spikes.score < 1 ||
+    if (count == 0 || (scan->shortened && count < MIN_PERIODIC) || spikes.score < 1 ||
         (!scan->even_periodic &&
-         ws_is_periodic(marked, scan->steps < MOST_STEPS ? scan->steps : MOST_STEPS, 3)))
+         ws_is_periodic(marked, scan->steps < MOST_STEPS ? scan->steps : MOST_STEPS, MIN_PERIODIC)))
         return false;
     *out = spikes;
     return true;

@@ -33,9 +33,10 @@ struct ws_scan {
     double least_share;  /* of that level, by which a row must exceed it */
     double trials;       /* how many rows are scanned in all, here and elsewhere */
     double least_rise_s; /* in a step, whatever the noise */
-    bool wandering;      /* load is known to move about, so only a sudden change is abnormal */
-    const float *plain;  /* NULL, or the table in which the change must be sudden too */
-    bool even_periodic;  /* spikes count even if they come at even intervals */
+    bool shortened; /* the steps are a part of the run, so one or two spikes may be periodic work */
+    bool wandering; /* load is known to move about, so only a sudden change is abnormal */
+    const float *plain; /* NULL, or the table in which the change must be sudden too */
+    bool even_periodic; /* spikes count even if they come at even intervals */
 
     /* What the calm rows show, if the ragged ones would hide themselves; or 0. */
     double most_noise_s;

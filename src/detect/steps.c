@@ -43,22 +43,40 @@ size_t ws_timeline_step(const struct ws_timeline *timeline, const struct ws_work
     return found ? (size_t)(found - timeline->numbers) : WS_NOWHERE;
 }
 
-/* The nth call is the same moment of the program only if all make equally many, or were cut off. */
+/* Whether a trace that ends early made its calls of the anchor at the model's pace. */
+static bool keeps_pace(const struct ws_digest *digest, const struct ws_cut *cut,
+                       const struct ws_digest *model, const struct ws_cut *anchor)
+{
+    if (cut->step_count == 0)
+        return true;
+    const struct ws_step *own = digest->steps.items + cut->first_step;
+    const struct ws_step *steps = model->steps.items + anchor->first_step;
+    size_t last = (size_t)fmin(ldexp(cut->step_count - 1, (int)cut->shift - (int)anchor->shift),
+                               anchor->step_count - 1);
+    double own_ns = (double)(own[cut->step_count - 1].end_ns - own->start_ns);
+    double model_ns = (double)(steps[last].end_ns - steps->start_ns);
+    return fabs(own_ns - model_ns) <= model_ns * (0.05 + 1 / (double)(last + 1));
+}
+
+/* The nth call is the same moment of the program only if all make equally many, or end early. */
 static bool is_shared(const struct ws_timeline *timeline, const struct ws_digest *model,
                       const struct ws_cut *anchor)
 {
     size_t same = 0;
-    size_t shorter = 0;
+    size_t early = 0;
+    size_t unknown = 0;
     WS_EACH (worker, timeline->workers) {
         const struct ws_digest *digest = worker->digest;
         const struct ws_cut *cut = find_cut(digest, anchor);
+        bool is_short = (double)(digest->last_ns - digest->first_ns) <
+                        (worker->truncated ? 1 : 0.97) * (double)(model->last_ns - model->first_ns);
         same += cut && cut->calls == anchor->calls;
-        shorter += cut && cut->calls < anchor->calls &&
-                   (double)(digest->last_ns - digest->first_ns) <
-                       0.97 * (double)(model->last_ns - model->first_ns);
+        early +=
+            is_short && cut && cut->calls < anchor->calls && keeps_pace(digest, cut, model, anchor);
+        unknown += is_short && !cut;
     }
-    return 2 * same >= timeline->workers.count &&
-           20 * (same + shorter) >= 19 * timeline->workers.count;
+    return 2 * (same + early) >= timeline->workers.count + (timeline->workers.count > 1) &&
+           20 * (same + early + unknown) >= 19 * timeline->workers.count;
 }
 
 /* The median, over some workers, of the time in each step that is not spent waiting. */
@@ -131,10 +149,17 @@ static struct choice weigh_anchor(const struct ws_timeline *timeline, const stru
 static void choose_anchor(struct ws_timeline *timeline)
 {
     struct choice best = {.score = WORST_SCORE};
-    /* Any one worker may be cut off, or odd. */
+    WS_LIST(const struct ws_digest *) models = {0};
+    const struct ws_digest *fullest = timeline->workers.items[0].digest;
+    WS_EACH (worker, timeline->workers) {
+        if (!worker->truncated)
+            *WS_PUSH(timeline->arena, &models) = worker->digest;
+        fullest = worker->digest->events > fullest->events ? worker->digest : fullest;
+    }
+    /* Any one worker may be short, or odd. */
     for (size_t third = 0; third < 3; third++) {
         const struct ws_digest *model =
-            timeline->workers.items[(timeline->workers.count - 1) * third / 2].digest;
+            models.count ? models.items[(models.count - 1) * third / 2] : fullest;
         WS_EACH (cut, model->cuts) {
             if (cut->kind != WS_CUT_ANCHOR || cut->step_count < 2 ||
                 !is_shared(timeline, model, cut))
@@ -153,15 +178,17 @@ static void choose_anchor(struct ws_timeline *timeline)
 static void choose_cut(struct ws_timeline *timeline)
 {
     size_t marked = 0;
+    size_t voters = 0;
     timeline->cut = (struct ws_cut){.kind = WS_CUT_MARKERS};
     timeline->cut_name = "";
     timeline->stride = 1;
     WS_EACH (worker, timeline->workers) {
         const struct ws_cut *cut = find_cut(worker->digest, &timeline->cut);
         marked += cut != NULL;
+        voters += cut || !worker->truncated;
         timeline->cut_name = cut ? ws_digest_text(worker->digest, cut->name) : timeline->cut_name;
     }
-    if (2 * marked < timeline->workers.count) {
+    if (marked == 0 || 2 * marked < voters) {
         timeline->cut_name = "";
         choose_anchor(timeline);
     }
@@ -220,13 +247,15 @@ static void renumber_strays(struct ws_timeline *timeline)
             worker->renumber = firsts[(count - 1) / 2] - end_number(timeline, worker, false);
 }
 
-/* Those that at least a third of the workers have. A step that joins several must have them all,
- * so an incomplete one at either end goes. */
+/* Those that at least a third as many workers have as are not truncated. A step that joins several
+ * must have them all, so an incomplete one at either end goes. */
 static void list_steps(struct ws_timeline *timeline)
 {
     struct ws_arena scratch = {0};
     WS_LIST(int64_t) all = {0};
+    size_t whole = 0;
     WS_EACH (worker, timeline->workers) {
+        whole += !worker->truncated;
         WS_EACH (part, worker->parts) {
             const struct ws_cut *cut = find_cut(*part, &timeline->cut);
             for (size_t i = 0; i < cut->step_count; i++) {
@@ -242,7 +271,7 @@ static void list_steps(struct ws_timeline *timeline)
     for (size_t i = 0, end = 0; i < all.count; i = end) {
         while (end < all.count && all.items[end] == all.items[i])
             end++;
-        if (3 * (end - i) >= timeline->workers.count)
+        if (3 * (end - i) >= whole)
             *WS_PUSH(timeline->arena, &kept) = all.items[i];
     }
     ws_arena_free(&scratch);

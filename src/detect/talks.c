@@ -99,8 +99,12 @@ static size_t expected_size(const struct ws_timeline *timeline, const struct ws_
 {
     if (first->message->talk == WS_TALK_PAIR)
         return 2;
-    return first->message->group_size ? first->message->group_size
-                                      : ws_role_of(timeline, first->worker)->workers.count;
+    if (first->message->group_size)
+        return first->message->group_size;
+    /* A rank without a usable trace may be a member too. */
+    bool lacks_ranks = (double)timeline->workers.count < timeline->world_size ||
+                       (ws_timeline_is_incomplete(timeline) && timeline->left_out);
+    return ws_role_of(timeline, first->worker)->workers.count + lacks_ranks;
 }
 
 static const struct ws_attendance *last_to_come(const struct ws_attendance *members, size_t count)

@@ -105,14 +105,15 @@ static void add_part(struct ws_timeline *timeline, const struct joining *joining
         const struct ws_step *own = &digest->steps.items[cut->first_step + i];
         size_t step = ws_timeline_step(timeline, &timeline->workers.items[worker], cut, own);
         size_t at = ws_cell(timeline, worker, step);
+        bool covered = step != WS_NOWHERE && timeline->covered[at];
         for (; cell < end && cell->step == i; cell++) {
-            if (step == WS_NOWHERE)
+            if (!covered)
                 continue;
             timeline->seconds[at * timeline->regions.count + regions[cell->region]] +=
                 cell->seconds;
             timeline->calls[at * timeline->regions.count + regions[cell->region]] += cell->calls;
         }
-        if (step == WS_NOWHERE)
+        if (!covered)
             continue;
         timeline->start_s[at] =
             fmin(timeline->start_s[at], (double)(own->start_ns - timeline->origin_ns) / 1e9);
@@ -258,12 +259,15 @@ enum ws_status ws_timeline_build(struct ws_timeline *timeline, const struct ws_d
                                  struct ws_error *err)
 {
     ws_timeline_workers(timeline, digests);
+    ws_timeline_drop_unusable(timeline);
     if (timeline->workers.count > 0)
         ws_timeline_steps(timeline);
     if (timeline->steps == 0)
         return ws_fail(
             err, WS_EINPUT,
             "the traces have no step or stretch of time in common, so they are not of one run");
+    ws_timeline_coverage(timeline);
+    ws_timeline_window(timeline);
     fill_tables(timeline);
     ws_timeline_gaps(timeline);
     measure_steps(timeline);

@@ -31,6 +31,7 @@ struct ws_worker {
     size_t role;
     int64_t renumber;      /* added to its step numbers */
     double clock_offset_s; /* added to its times */
+    bool truncated;        /* one of its parts is */
 };
 
 struct ws_indexes {
@@ -52,10 +53,17 @@ struct ws_role {
     float *usual_uses;          /* [step][use] */
 };
 
+/* What to judge where the traces cover different parts of the run. */
+enum ws_window_kind {
+    WS_WINDOW_LONGEST, /* nearly all steps, of the workers that cover them */
+    WS_WINDOW_WIDEST,  /* as many workers as have a fair part of the steps in common */
+};
+
 struct ws_timeline {
     struct ws_arena *arena;
     struct ws_strings *warnings;
     const char *const *file_names; /* by a digest's `file` */
+    enum ws_window_kind window;
 
     WS_LIST(struct ws_worker) workers; /* by rank and device */
     WS_LIST(struct ws_host_group) hosts;
@@ -65,12 +73,20 @@ struct ws_timeline {
     bool left_out;     /* some process was not taken as a worker */
     double world_size; /* NaN if unknown */
 
+    /* How the traces fall short of the run. */
+    bool truncated, lost_gpu_records, short_traces;
+    bool narrowed;     /* workers were left out because they cover too few steps */
+    bool shortened;    /* the steps are known to be only a part of the run */
+    bool only_kernels; /* the time between kernels is unknown */
+    bool unjudged;     /* no step is complete, so the tables only describe what was recorded */
+
     struct ws_cut cut; /* the kind and key of the chosen one, and the widest shift */
     const char *cut_name;
     int64_t stride; /* a step is this many of the cut's */
     size_t steps;
     int64_t *numbers; /* of each, rising, after that division */
 
+    bool *covered;   /* [worker][step]; the others are left out of the tables */
     float *seconds;  /* [worker][step][region] */
     float *calls;    /* the same */
     float *uses;     /* [worker][step][use] */
@@ -87,14 +103,18 @@ struct ws_timeline {
     double span_s; /* from the first event to the last */
 };
 
-/* Start with the first three fields, and zeros. The timeline points into the digests, of which
+/* Start with the first four fields, and zeros. The timeline points into the digests, of which
  * there must be some. Fails if none is of use. */
 enum ws_status ws_timeline_build(struct ws_timeline *timeline, const struct ws_digests *digests,
                                  struct ws_error *err);
 
-/* Its stages, in order, each in a file of its name. The last is in routine.c too. */
+/* Its stages, in order, each in a file of its name; but the second is in coverage.c, and the last
+ * in routine.c. */
 void ws_timeline_workers(struct ws_timeline *timeline, const struct ws_digests *digests);
+void ws_timeline_drop_unusable(struct ws_timeline *timeline);
 void ws_timeline_steps(struct ws_timeline *timeline);
+void ws_timeline_coverage(struct ws_timeline *timeline);
+void ws_timeline_window(struct ws_timeline *timeline);
 void ws_timeline_gaps(struct ws_timeline *timeline);
 void ws_timeline_roles(struct ws_timeline *timeline);
 void ws_timeline_routine(struct ws_timeline *timeline);
@@ -116,6 +136,11 @@ struct ws_indexes ws_role_standard(const struct ws_timeline *timeline, const str
 /* routine.c: whether the marked steps recur evenly through the whole run, at least `least` times.
  */
 bool ws_is_periodic(const bool *marked, size_t steps, size_t least);
+
+static inline bool ws_timeline_is_incomplete(const struct ws_timeline *timeline)
+{
+    return timeline->truncated || timeline->lost_gpu_records || timeline->short_traces;
+}
 
 /* The index in a table of [worker][step]. */
 static inline size_t ws_cell(const struct ws_timeline *timeline, size_t worker, size_t step)

@@ -35,6 +35,9 @@ static const char *doubt(const struct ws_reporter *reporter)
     const struct ws_report *report = reporter->report;
     if (timeline->workers.items[0].digest->traits.only_io)
         return "only reads and writes were traced; whyslow diagnose judges all of the I/O";
+    if (ws_timeline_is_incomplete(timeline))
+        return WS_REPORTER_SAY(reporter, "%s, and a fault may lie in what is not covered",
+                               ws_reporter_coverage_gap(reporter));
     if (report->job.partial || report->detection->ranks == 1 || timeline->left_out)
         return "a culprit may be among ranks that were not traced, or were left out";
     if (ws_reporter_doubts_network(reporter))
@@ -96,6 +99,14 @@ void ws_reporter_verdict(const struct ws_reporter *reporter)
     size_t problems = 0;
     WS_EACH (finding, report->findings)
         problems += finding->severity > WS_INFO;
+    if (reporter->timeline->unjudged) {
+        report->blame = WS_BLAME_UNKNOWN;
+        report->verdict = WS_REPORTER_SAY(
+            reporter,
+            "The run cannot be judged: %s, and no step is known to be complete. Record it again.",
+            ws_reporter_coverage_gap(reporter));
+        return;
+    }
     if (problems == 0) {
         clear(reporter);
         return;

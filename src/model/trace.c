@@ -84,6 +84,13 @@ void ws_trace_add_exchange(struct ws_trace *trace, struct ws_exchange exchange)
     trace->exchanges[trace->exchange_count++] = exchange;
 }
 
+void ws_trace_truncate(struct ws_trace *trace, int64_t from_ns)
+{
+    if (!trace->truncated || from_ns < trace->complete_until_ns)
+        trace->complete_until_ns = from_ns;
+    trace->truncated = true;
+}
+
 void ws_trace_free(struct ws_trace *trace)
 {
     free(trace->events);

@@ -77,6 +77,11 @@ struct ws_trace {
     int64_t world_size; /* 0 if unknown */
     int64_t process;    /* tells it from others in its file, and sorts them: a pid, say */
 
+    /* Its file is cut off or damaged, so that an unknown number of events is lost. None is lost
+     * before `complete_until_ns`. */
+    bool truncated;
+    int64_t complete_until_ns;
+
     struct ws_event *events;
     size_t event_count, event_capacity;
     struct ws_exchange *exchanges;
@@ -103,6 +108,9 @@ uint32_t ws_trace_add(struct ws_trace *trace, enum ws_event_kind kind, uint16_t 
 
 /* Its event must have been added. */
 void ws_trace_add_exchange(struct ws_trace *trace, struct ws_exchange exchange);
+
+/* Notes that events from this time on may be lost: INT64_MIN if they may be of any time. */
+void ws_trace_truncate(struct ws_trace *trace, int64_t from_ns);
 
 /* Leaves it empty, as ws_trace_start does. */
 void ws_trace_free(struct ws_trace *trace);

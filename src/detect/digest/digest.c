@@ -158,7 +158,7 @@ static void add_times(const struct ws_digesting *work, const struct ws_strand *s
 }
 
 static void add_calls(const struct ws_digesting *work, const struct ws_run *run,
-                      const struct ws_step *steps, size_t count, struct sums *sums)
+                      struct ws_step *steps, size_t count, struct sums *sums)
 {
     size_t step = 0;
     for (const struct ws_event *event = run->events; event < run->events + run->count; event++) {
@@ -170,6 +170,8 @@ static void add_calls(const struct ws_digesting *work, const struct ws_run *run,
             step = ws_step_issuing(steps, count, issued_ns);
         if (step < count && !(event->name & WS_FOLDED))
             sums[step * work->digest.regions.count + event->name].calls++;
+        if (step < count && run->device >= 0)
+            steps[step].records.kernels++;
     }
 }
 
@@ -200,6 +202,10 @@ static void add_cut(struct ws_digesting *work, const struct ws_plain_cut *plain,
             *WS_PUSH(&work->arena, &digest->cells) =
                 (struct ws_cell){(uint16_t)(i / regions), (uint16_t)(i % regions),
                                  (float)sums[i].seconds, (float)sums[i].calls};
+    for (size_t i = 0; i < count * regions && device; i++)
+        if (!digest->regions.items[i % regions].on_device ||
+            digest->regions.items[i % regions].doing == WS_WAITING)
+            steps[i / regions].records.idle_s += (float)sums[i].seconds;
     free(sums);
     cut->cell_count = (uint32_t)digest->cells.count - cut->first_cell;
 }
@@ -290,6 +296,8 @@ void ws_digest_trace(struct ws_trace *trace, uint64_t file, struct ws_buf *packe
         .last_ns = work.last_ns,
         .events = trace->event_count,
         .traits = trace->traits,
+        .truncated = trace->truncated,
+        .complete_until_ns = trace->complete_until_ns,
     };
     work.digest.format = ws_digesting_text(&work, trace->format);
     work.digest.host = ws_digesting_text(&work, trace->host);
@@ -298,6 +306,7 @@ void ws_digest_trace(struct ws_trace *trace, uint64_t file, struct ws_buf *packe
     ws_digesting_cuts(&work);
     WS_EACH (cut, work.cuts)
         cut->cut.name = ws_digesting_text(&work, cut->name);
+    ws_digesting_records(&work);
     ws_digesting_tree(&work);
     struct ws_strand process = ws_strand_of_process(&work);
     if (add_devices(&work, &process, packed) == 0)

@@ -57,10 +57,21 @@ struct ws_cut {
     uint32_t first_cell, cell_count;
 };
 
+/* What the trace has of a step, by which to tell whether it is complete. */
+struct ws_step_records {
+    uint32_t calls;      /* on threads, without the runtime's and Python's, whose number varies */
+    uint32_t call_names; /* the sum of the hashes of their names */
+    uint32_t launches;
+    uint32_t kernels;      /* and copies, on the digest's device */
+    uint32_t lost_kernels; /* that were launched, and have no record */
+    float idle_s;          /* with nothing but collectives on that device */
+};
+
 struct ws_step {
     int64_t number;
     int64_t start_ns, end_ns;
     int64_t issue_start_ns, issue_end_ns; /* on the main thread, which runs ahead of a device */
+    struct ws_step_records records;
 };
 
 /* Only those that are not zero are kept. */
@@ -93,6 +104,9 @@ struct ws_digest {
     uint32_t format, host; /* offsets in `text` */
     struct ws_trace_traits traits;
     bool messages_cut_off;
+    bool lacks_kernels; /* it launched some, and none was recorded */
+    bool truncated;     /* these two as in `struct ws_trace` */
+    int64_t complete_until_ns;
 
     WS_LIST(char) text;
     WS_LIST(struct ws_digest_region) regions;

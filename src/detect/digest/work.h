@@ -88,6 +88,9 @@ void ws_digesting_order(struct ws_digesting *work);
 /* cuts.c: sets `cuts`: the markers' alone, or else the likeliest anchors' and one by time. */
 void ws_digesting_cuts(struct ws_digesting *work);
 
+/* records.c: sets `lacks_kernels`, and each step's records but for those of one device. */
+void ws_digesting_records(struct ws_digesting *work);
+
 /* tree.c: sets the regions and the launches, and puts each event's region in place of its name. An
  * event that is no call of its region itself then has WS_FOLDED set too. */
 enum { WS_FOLDED = 1 << 30 };

@@ -101,6 +101,33 @@ static void identify(const struct ws_chrome_document *document, struct ws_trace 
         trace->host = document->host;
 }
 
+/* Tracers write a span as it begins or as it ends. But those that record operators or GPUs write
+ * one kind or thread after another, so the last event does not tell how far the rest are whole. */
+static int64_t complete_until_ns(const struct ws_chrome_document *document,
+                                 const struct ws_trace *trace)
+{
+    if (document->kineto || document->has_hole || trace->event_count == 0)
+        return INT64_MIN;
+    for (size_t i = 0; i < trace->event_count; i++)
+        if (trace->events[i].kind != WS_EVENT_CALL && trace->events[i].kind != WS_EVENT_IO)
+            return INT64_MIN;
+    const struct ws_event *last = &trace->events[trace->event_count - 1];
+    bool follows_children =
+        last > trace->events && last[-1].start_ns > last->start_ns && last[-1].track == last->track;
+    int64_t end_ns = last->start_ns + (int64_t)last->duration_ns;
+    return follows_children && last[-1].start_ns < end_ns ? end_ns : last->start_ns;
+}
+
+static bool is_truncated(const struct ws_chrome_reading *reading,
+                         const struct ws_chrome_process *process)
+{
+    const struct ws_chrome_document *document = &reading->document;
+    if (document->has_hole || process->dftracer_started)
+        return document->has_hole || !process->dftracer_ended;
+    return document->list_is_open && (document->is_object || reading->losses.cut_off ||
+                                      reading->window.failure.status != WS_OK);
+}
+
 void ws_chrome_deliver(struct ws_chrome_reading *reading)
 {
     struct ws_chrome_document *document = &reading->document;
@@ -120,6 +147,8 @@ void ws_chrome_deliver(struct ws_chrome_reading *reading)
     WS_EACH (process, document->processes) {
         struct ws_trace *trace = &(*process)->trace;
         identify(document, trace, count == 1);
+        if (is_truncated(reading, *process))
+            ws_trace_truncate(trace, complete_until_ns(document, trace));
         if (trace->event_count && reading->refusal.status == WS_OK)
             reading->sink->take(reading->sink->context, trace);
         ws_trace_free(trace);

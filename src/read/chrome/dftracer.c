@@ -27,6 +27,16 @@ enum ws_event_kind ws_chrome_dftracer_kind(const struct ws_record *record, bool 
     return WS_EVENT_IO;
 }
 
+void ws_chrome_dftracer_note(struct ws_chrome_document *document, const struct ws_record *record)
+{
+    if (!ws_token_is(ws_record_get(record, WS_RECORD_CATEGORY), "dftracer") ||
+        !ws_chrome_locate(document, record))
+        return;
+    struct ws_token name = ws_record_get(record, WS_RECORD_NAME);
+    document->process->dftracer_started |= ws_token_is(name, "start");
+    document->process->dftracer_ended |= ws_token_is(name, "end");
+}
+
 static int compare_places(const void *left, const void *right)
 {
     const struct ws_event *a = left, *b = right;

@@ -96,8 +96,10 @@ static void take_complete(struct ws_chrome_reading *reading, const struct ws_rec
 {
     struct ws_chrome_span span;
     int64_t duration_ns;
-    if (!ws_chrome_kind(&reading->document, record, &span.kind))
+    if (!ws_chrome_kind(&reading->document, record, &span.kind)) {
+        ws_chrome_dftracer_note(&reading->document, record);
         return;
+    }
     if (!time_of(record, WS_RECORD_DUR, &duration_ns)) {
         reading->losses.untimed++;
     } else if (place(reading, record, &span.start_ns)) {

@@ -33,7 +33,8 @@ struct ws_chrome_process {
     const char *worker;    /* the name of one of its threads, if it was parted from a pid */
     unsigned kinds;        /* a bit for each kind of event that it has */
     int64_t argument_rank; /* what its events' args say: -1 if nothing, -2 if they disagree */
-    struct ws_chrome_process *launcher; /* the latest to launch, before this one's first event */
+    bool dftracer_started, dftracer_ended; /* it has DFTracer's first record; and its last */
+    struct ws_chrome_process *launcher;    /* the latest to launch, before this one's first event */
 };
 
 /* Counts of events, unless they are flags. */
@@ -52,6 +53,9 @@ struct ws_chrome_document {
     struct ws_chrome_thread *thread;              /* the latest, which is `process`'s */
     size_t open_spans;
     bool kineto, dftracer;
+    bool list_is_open; /* its list of events has not ended */
+    bool is_object;    /* and not a bare list, which need not end */
+    bool has_hole;     /* zeros have replaced some events, as after a file system's crash */
     int64_t base_ns, rank, world_size;
     const char *host;
 };
@@ -81,6 +85,9 @@ bool ws_chrome_kind(struct ws_chrome_document *document, const struct ws_record 
 /* dftracer.c: a span's kind by its own words; then, for all, by the computing that they wrap. */
 enum ws_event_kind ws_chrome_dftracer_kind(const struct ws_record *record, bool *computes);
 void ws_chrome_dftracer_finish(struct ws_chrome_process *process);
+
+/* dftracer.c: notes the records with which DFTracer starts and ends a process's trace. */
+void ws_chrome_dftracer_note(struct ws_chrome_document *document, const struct ws_record *record);
 
 /* exchanges.c: adds to the span what the record says of communication. */
 void ws_chrome_find_exchanges(const struct ws_record *record, struct ws_chrome_span *span);

@@ -83,12 +83,16 @@ static enum place recover(struct walk *walk, size_t *events)
 {
     struct ws_window *window = walk->window;
     walk->reading->has_damage = true;
+    bool zeros = false;
     for (;; window->at++) {
         look_ahead(window);
         if (window->at == window->end)
             return AT_END;
-        if (*window->at == '{' && events && at_event(walk))
+        if (*window->at == '{' && events && at_event(walk)) {
+            walk->reading->document.has_hole |= zeros;
             return IN_EVENTS;
+        }
+        zeros |= *window->at == '\0';
         if (*window->at != '"')
             continue;
         if (landmark_at(window)) {
@@ -121,6 +125,9 @@ static enum place pass_damaged_event(struct walk *walk, const char *stop)
 static enum place walk_events(struct walk *walk)
 {
     struct ws_window *window = walk->window;
+    struct ws_chrome_document *document = &walk->reading->document;
+    document->list_is_open = true;
+    document->is_object = walk->in_object;
     int next;
     while ((next = peek(window)) == '{') {
         const char *stop;
@@ -142,6 +149,7 @@ static enum place walk_events(struct walk *walk)
     if (next != ']' && (next != '[' || walk->in_object))
         return pass_damaged_event(walk, NULL);
     window->at++;
+    document->list_is_open = false;
     return next == '[' ? IN_EVENTS : walk->in_object ? IN_OBJECT : OUTSIDE;
 }
 
@@ -190,6 +198,7 @@ static enum place walk_member(struct walk *walk)
     if (walk->landmarks & landmark_at(window))
         next_document(walk);
     walk->landmarks |= landmark_at(window);
+    walk->reading->document.list_is_open = false;
 
     struct ws_token key, value;
     const char *at;

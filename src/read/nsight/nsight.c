@@ -190,6 +190,8 @@ static enum ws_status deliver(struct reading *reading, const struct ws_trace_sin
         return explain_nothing(export, err);
     for (size_t i = 0; i < count; i++) {
         identify(reading, count == 1, &processes[i]->trace);
+        if (export->damaged.count > 0)
+            ws_trace_truncate(&processes[i]->trace, INT64_MIN);
         sink->take(sink->context, &processes[i]->trace);
         ws_trace_free(&processes[i]->trace);
     }

@@ -145,6 +145,7 @@ static void read_location(struct archive *archive, const struct ws_otf2_location
     const char *events = path_of(archive, location->id, ".evt");
     const char *definitions = path_of(archive, location->id, ".def");
     struct ws_otf2_extent extent = ws_otf2_measure(events, archive->event_chunk, true);
+    size_t first = trace->event_count;
     if (extent.error)
         lose(&archive->missing, events);
     else if (!read_local_definitions(archive, definitions, location->id))
@@ -153,6 +154,13 @@ static void read_location(struct archive *archive, const struct ws_otf2_location
                                                          location, extent.records, trace)) ||
              !extent.whole)
         lose(&archive->damaged, events);
+    else
+        return;
+    /* A location's events are in the order of time. */
+    int64_t last_ns = INT64_MIN;
+    for (size_t i = first; i < trace->event_count && !extent.whole; i++)
+        last_ns = trace->events[i].start_ns > last_ns ? trace->events[i].start_ns : last_ns;
+    ws_trace_truncate(trace, last_ns);
 }
 
 static bool read_process(struct archive *archive, const struct ws_otf2_process *process,

@@ -35,6 +35,7 @@ KNOWN_IDS = {*LABELLED_IDS, *PROBE_IDS, *DETECT_IDS, *FLEET_IDS}
 KNOWN_IDS |= {"stalled-calls", "slow-start", "not-io"}
 SYSTEMS = {"lustre", "gpfs", "beegfs", "daos", "nfs", "local"}
 LIBRARIES = {"mpiio", "hdf5", "pnetcdf", "stdio", "python", "imports"}
+VENDORS = {"nvidia": r"nvidia-smi|dcgm|nccl-tests", "amd": r"amd-smi|rocm-smi|rccl-tests"}
 
 
 def parse(path):
@@ -52,9 +53,11 @@ def test_each_has_a_source_and_says_where_it_holds():
         assert re.fullmatch(r"https?://\S+", front["source"]), path
         assert re.fullmatch(r"\d{4}-\d\d-\d\d", front["checked"]), path
         assert set(front["findings"].split()) <= KNOWN_IDS | {"none"}, path
-        assert set(front["applies"].split()) <= SYSTEMS | LIBRARIES | {"any"}, path
+        assert set(front["applies"].split()) <= SYSTEMS | LIBRARIES | {*VENDORS, "any"}, path
         assert 50 <= len(body.split()) <= 200, path
         assert "lfs setstripe" not in body or "lustre" in front["applies"], path
+        for vendor, tools in VENDORS.items():
+            assert not re.search(tools, body, re.IGNORECASE) or vendor in front["applies"], path
 
 
 @pytest.mark.parametrize("name", sorted(KNOWN_IDS))

@@ -277,7 +277,7 @@ def test_what_is_lost_is_said_and_the_rest_is_used(slow_gpu, tmp_path):
     (folder / "config.json").write_text('{"lr": 0.1}')
     report = detect(folder)
     assert problems(report) == [("slow-device", [5])]
-    for words in ("missing: 7", "cut off", "config.json", "is a copy", "rank 2 have launches"):
+    for words in ("missing: 2, 7", "cut off", "config.json", "is a copy", "steps of rank 2"):
         assert words in " ".join(report["warnings"])
 
 

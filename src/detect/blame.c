@@ -4,7 +4,8 @@
 
 #include "detect/talks.h"
 
-enum { MOST_HOPS = 48 };
+/* A chain of waits passes each worker once at most. A circle is followed for this many more. */
+enum { HOPS_IN_CIRCLES = 48 };
 
 /* Of a step. It makes every worker keep a little, so that a circle of waits comes to an end. */
 #define LEAST_OWN 0.005
@@ -48,7 +49,8 @@ void ws_talks_blame(struct ws_talks *talks)
         keeps[cell] = own_s / (own_s + waited_s[cell]);
     }
     double moving_s = total_s;
-    for (int hop = 0; hop < MOST_HOPS && moving_s > total_s / 100; hop++) {
+    for (size_t hop = 0;
+         hop < timeline->workers.count + HOPS_IN_CIRCLES && moving_s > total_s / 100; hop++) {
         moving_s = 0;
         for (size_t cell = 0; cell < cells; cell++) {
             talks->blamed_s[cell] += keeps[cell] * held_s[cell];

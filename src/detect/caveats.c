@@ -62,15 +62,13 @@ static void add_blind_spots(const struct ws_reporter *reporter)
     const struct ws_timeline *timeline = reporter->timeline;
     struct ws_report *report = reporter->report;
     struct ws_strings *spots = &report->blind_spots;
+    enum ws_gpu_vendor vendor = timeline->workers.items[0].digest->traits.gpu_vendor;
     size_t alone = 0;
-    bool cut_off = false;
     bool confined = false;
     WS_EACH (role, timeline->roles) {
         alone += role->workers.count == 1;
         confined |= role->workers.count > 1 && ws_role_is_confined(timeline, role);
     }
-    WS_EACH (worker, timeline->workers)
-        cut_off |= worker->digest->messages_cut_off;
     if (timeline->workers.items[0].digest->traits.only_io)
         *WS_PUSH(reporter->arena, spots) = WS_BLIND_TO_METADATA;
     if (ws_timeline_is_incomplete(timeline))
@@ -91,8 +89,11 @@ static void add_blind_spots(const struct ws_reporter *reporter)
     if (ws_reporter_doubts_network(reporter))
         ws_strings_add(reporter->arena, spots,
                        "Whether the network is slow throughout: no link stands out, yet transfers "
-                       "take %s of the time. Measure it, with nccl-tests or the OSU benchmarks.",
-                       ws_percent(ws_detection_share(report->detection, WS_USE_TRANSFER)).text);
+                       "take %s of the time. Measure it with %s.",
+                       ws_percent(ws_detection_share(report->detection, WS_USE_TRANSFER)).text,
+                       vendor == WS_GPU_NVIDIA ? "nccl-tests"
+                       : vendor == WS_GPU_AMD  ? "rccl-tests"
+                                               : "the OSU benchmarks");
     if (isnan(report->detection->hosts) && timeline->workers.count > 1)
         ws_strings_add(
             reporter->arena, spots, "%s",
@@ -111,10 +112,6 @@ static void add_blind_spots(const struct ws_reporter *reporter)
         ws_strings_add(reporter->arena, spots,
                        "What comes and goes, and small differences: record %d steps or more.",
                        4 * ENOUGH_STEPS);
-    if (cut_off)
-        ws_strings_add(
-            reporter->arena, spots,
-            "Slow links late in the run: only each rank's first 50,000 messages are followed.");
 }
 
 static bool could_decide(const struct ws_reporter *reporter, enum ws_fault_kind kind)

@@ -2,7 +2,7 @@
 #include "base/stats.h"
 #include "detect/talks.h"
 
-enum { MOST_HOPS = 64, MOST_SAMPLES = 31 };
+enum { MOST_SAMPLES = 31 };
 
 struct clock {
     size_t leader; /* of those that collectives tie it to */
@@ -92,7 +92,7 @@ void ws_talks_clocks(struct ws_talks *talks)
         talks->aligned = false;
         timeline->workers.items[i].clock_offset_s = -step_lead_s(timeline, i, leads);
     }
-    for (int hop = 0; hop < MOST_HOPS && spread(talks, clocks); hop++)
+    while (spread(talks, clocks))
         continue;
     ws_arena_free(&scratch);
 }

@@ -11,10 +11,9 @@
 #define MAX_LOST_KERNELS 0.01
 #define MAX_EXTRA_IDLE 0.02
 
-/* A trace is short if it lacks this share of the longest trace. Profilers do not start and stop in
- * quite the same step, and processes still less at the same time. */
+/* A trace is short if it lacks this share of the longest trace's steps. Profilers do not start and
+ * stop in quite the same step. */
 #define SHORT_BY_STEPS 0.1
-#define SHORT_BY_TIME 0.25
 
 /* Where every trace is truncated, a step is complete if this many have the same records. */
 enum { MIN_ALIKE = 3 };
@@ -264,7 +263,7 @@ static void warn_of_short_traces(struct ws_timeline *timeline)
     double longest = 0;
     WS_EACH (worker, timeline->workers)
         longest = fmax(longest, length_of(timeline, worker));
-    double margin = timeline->cut.kind == WS_CUT_TIME ? SHORT_BY_TIME * longest
+    double margin = timeline->cut.kind == WS_CUT_TIME ? (1 - WS_MIN_TRACED_SHARE) * longest
                                                       : fmax(SHORT_BY_STEPS * longest, 1);
     struct rank_list ranks = {0};
     WS_EACH (worker, timeline->workers)

@@ -2,8 +2,6 @@
 
 #include "detect/report.h"
 
-enum { MOST_FINDINGS = 20 };
-
 const char *const ws_method_names[WS_METHODS] = {"both", "stats", "network"};
 
 static int costliest_first(const void *left, const void *right)
@@ -23,15 +21,11 @@ static void add_findings(const struct ws_reporter *reporter)
 {
     const struct ws_faults *faults = &reporter->inquiry->faults;
     struct ws_report *report = reporter->report;
-    for (size_t i = 0; i < faults->count && i < MOST_FINDINGS; i++) {
+    for (size_t i = 0; i < faults->count; i++) {
         struct ws_finding finding = ws_reporter_fault(reporter, &faults->items[i]);
         ws_reporter_descent(reporter, &faults->items[i], finding.location);
         *WS_PUSH(reporter->arena, &report->findings) = finding;
     }
-    if (faults->count > MOST_FINDINGS)
-        ws_strings_add(reporter->arena, &report->warnings,
-                       "Only the %d costliest of %zu faults are listed.", MOST_FINDINGS,
-                       faults->count);
 }
 
 /* Ranks that stall on a slow server are its effect, and no fault of their own. Nor is it a fault

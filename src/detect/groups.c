@@ -11,8 +11,6 @@
 /* Everything slower by less than this, on every rank's processor, is a shared machine's usual. */
 #define LEAST_GENERAL_SLOWING 1.25
 
-enum { MOST_SUSPICIONS = 20000, MOST_FAULTS = 64 };
-
 static int by_size(const void *left, const void *right)
 {
     const struct ws_fault *a = left;
@@ -208,8 +206,7 @@ static void take(const struct ws_inquiry *inquiry, struct ws_faults *faults,
     WS_EACH (fault, *faults)
         if (is_explained_by(fault, &suspicion))
             return;
-    if (faults->count < MOST_FAULTS)
-        *WS_PUSH(inquiry->arena, faults) = suspicion;
+    *WS_PUSH(inquiry->arena, faults) = suspicion;
 }
 
 static bool is_accused(const struct ws_faults *faults, const struct ws_fault *besides,
@@ -309,7 +306,7 @@ void ws_inquire_groups(struct ws_inquiry *inquiry)
 {
     struct ws_faults faults = {0};
     WS_SORT(inquiry->faults, by_size);
-    for (size_t i = 0; i < inquiry->faults.count && i < MOST_SUSPICIONS; i++)
+    for (size_t i = 0; i < inquiry->faults.count; i++)
         take(inquiry, &faults, inquiry->faults.items[i]);
     join_job_wide(inquiry, &faults);
     inquiry->faults = (struct ws_faults){0};

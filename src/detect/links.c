@@ -10,8 +10,6 @@
 /* A channel that is slowed by less than this share of what the slow ones are counts as healthy. */
 #define HEALTHY 0.25
 
-enum { MOST_FAULTS = 3 };
-
 struct link {
     const struct ws_channel *channel;
     float *row;
@@ -136,6 +134,7 @@ struct suspect {
     double slow[2], healthy[2]; /* of the channels into it, and of the others that it is in */
     double late_s;
     const struct link *seen;
+    bool in_worst;
 };
 
 static size_t suspect_of(const struct ws_timeline *timeline, size_t worker)
@@ -185,8 +184,8 @@ static double fit(const struct suspect *suspect, double all_slow)
     return best;
 }
 
-/* Those that are in most of the slow channels and in few healthy ones; or of several such, one that
- * leaves the collectives clearly later. */
+/* Of the worst channel's members, those that are in most of the slow channels and in few healthy
+ * ones; or of several such, one that leaves the collectives clearly later. */
 static void accuse(const struct ws_inquiry *inquiry, const struct suspect *suspects, double slow,
                    double rise_s, struct ws_fault *fault)
 {
@@ -195,7 +194,9 @@ static void accuse(const struct ws_inquiry *inquiry, const struct suspect *suspe
     double best = 0;
     for (size_t worker = 0; worker < timeline->workers.count; worker++) {
         const struct suspect *suspect = &suspects[suspect_of(timeline, worker)];
-        fits[worker] = fit(suspect, slow) + (suspect->late_s > 0.2 * rise_s ? 0.005 : 0);
+        fits[worker] = suspect->in_worst
+                           ? fit(suspect, slow) + (suspect->late_s > 0.2 * rise_s ? 0.005 : 0)
+                           : -1;
         best = fmax(best, fits[worker]);
     }
     for (size_t worker = 0; worker < timeline->workers.count; worker++)
@@ -222,6 +223,26 @@ static double exposed_s(const struct ws_timeline *timeline, const struct link *l
     return least_s;
 }
 
+/* By worker: whether a slow link that was found before holds it, during the anomaly. */
+static const bool *already_accused(const struct ws_inquiry *inquiry,
+                                   const struct ws_anomaly *during)
+{
+    bool *accused = WS_NEW(inquiry->arena, bool, inquiry->timeline->workers.count);
+    WS_EACH (fault, inquiry->faults)
+        if (fault->kind == WS_SLOW_LINK && ws_overlap(&fault->anomaly, during) > 0)
+            WS_EACH (worker, fault->workers)
+                accused[*worker] = true;
+    return accused;
+}
+
+static bool has_member(const struct ws_channel *channel, const bool *workers)
+{
+    WS_EACH (member, channel->members)
+        if (workers[*member])
+            return true;
+    return false;
+}
+
 static void add_fault(struct ws_inquiry *inquiry, struct links *links, const struct link *worst,
                       double *values)
 {
@@ -237,8 +258,17 @@ static void add_fault(struct ws_inquiry *inquiry, struct links *links, const str
     fault.ratio = 1 + fault.anomaly.excess_s / (double)(fault.anomaly.to - fault.anomaly.from) /
                           fmin(worst->level_s, worst->like_s);
     fault.cost_s = exposed_s(timeline, worst);
+    WS_EACH (member, worst->channel->members)
+        suspects[suspect_of(timeline, *member)].in_worst = true;
+    const bool *explained = already_accused(inquiry, &fault.anomaly);
     double slow = 0;
     WS_EACH (link, *links) {
+        /* Slow channels elsewhere are another fault's. */
+        bool is_near = false;
+        WS_EACH (member, link->channel->members)
+            is_near |= suspects[suspect_of(timeline, *member)].in_worst;
+        if (!is_near || has_member(link->channel, explained))
+            continue;
         double share = slowing(timeline, link, &fault.anomaly, values);
         if (isnan(share) || crosses(timeline, link->channel) != between ||
             link->channel->receiver != worst->channel->receiver ||
@@ -258,10 +288,10 @@ static void add_fault(struct ws_inquiry *inquiry, struct links *links, const str
     WS_EACH (worker, fault.workers)
         accused[*worker] = true;
     WS_EACH (link, *links)
-        WS_EACH (member, link->channel->members)
-            if (link->anomaly.shape != WS_SHAPE_NONE && (accused[*member] || link == worst) &&
-                ws_overlap(&link->anomaly, &fault.anomaly) > 0)
-                link->anomaly.shape = WS_SHAPE_NONE;
+        if (link->anomaly.shape != WS_SHAPE_NONE &&
+            (link == worst || (has_member(link->channel, accused) &&
+                               ws_overlap(&link->anomaly, &fault.anomaly) > 0)))
+            link->anomaly.shape = WS_SHAPE_NONE;
     /* What is always slower everywhere may be so by design. */
     fault.remark = fault.in_doubt && fault.anomaly.shape == WS_SHAPE_LASTING &&
                    fault.workers.count == timeline->workers.count;
@@ -294,13 +324,14 @@ void ws_inquire_links(struct ws_inquiry *inquiry)
         if (link->anomaly.shape != WS_SHAPE_NONE && is_a_workers_doing(inquiry, link))
             link->anomaly.shape = WS_SHAPE_NONE;
     }
-    for (int round = 0; round < MOST_FAULTS; round++) {
+    for (;;) {
         const struct link *worst = NULL;
         WS_EACH (link, links)
             if (link->anomaly.shape != WS_SHAPE_NONE &&
                 (!worst || link->anomaly.excess_s > worst->anomaly.excess_s))
                 worst = link;
-        if (worst)
-            add_fault(inquiry, &links, worst, values);
+        if (!worst)
+            return;
+        add_fault(inquiry, &links, worst, values);
     }
 }

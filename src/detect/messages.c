@@ -141,8 +141,7 @@ static void add_channel(const struct post *post, struct ws_channel channel, doub
         const struct ws_worker *worker = &timeline->workers.items[*member];
         crosses |= worker->host != timeline->workers.items[channel.members.items[0]].host;
         for (size_t step = 0; step < timeline->steps; step++)
-            if (!post->talks->aligned || !ws_has_step(timeline, *member, step) ||
-                worker->digest->messages_cut_off)
+            if (!post->talks->aligned || !ws_has_step(timeline, *member, step))
                 channel.transfer_s[step] = NAN;
     }
     channel.receiver = true;

@@ -14,7 +14,7 @@
 /* Of the run. Slices of time catch ranks in different phases, so much differs by chance. */
 #define LEAST_IN_SLICES 0.1
 
-enum { MOST_REGIONS = 24 };
+enum { SAMPLED_PEERS = 64, MIN_RAMP_STEPS = 8 };
 
 /* Of the surprises' size. Above it, the network has found nothing that the peers' median lacks. */
 #define LEARNT_GAIN 0.9
@@ -77,6 +77,10 @@ static void scan_role(struct search *search, const struct ws_role *role, enum ws
     for (size_t i = 0; i < scan.rows; i++) {
         struct ws_anomaly *best =
             &search->best[use * timeline->workers.count + role->workers.items[i]];
+        /* A pause of periodic work, just before a cut, looks like the start of a ramp. */
+        if (timeline->shortened && found[i].shape == WS_SHAPE_RAMP &&
+            found[i].to - found[i].from < MIN_RAMP_STEPS)
+            continue;
         if (found[i].shape != WS_SHAPE_NONE && found[i].score > best->score)
             *best = found[i];
     }
@@ -226,9 +230,8 @@ static void scan_regions(struct search *search, const struct ws_role *role, doub
     const struct ws_timeline *timeline = search->timeline;
     size_t regions = timeline->regions.count;
     bool has_device = ws_have_devices(timeline, &role->workers);
-    double *seconds = WS_NEW(&search->scratch, double, 3 * regions);
+    double *seconds = WS_NEW(&search->scratch, double, 2 * regions);
     double *heaviest_child = seconds + regions;
-    double *sorted = heaviest_child + regions;
     for (size_t at = 0; at < timeline->steps * regions; at++)
         if (ws_use_of(&timeline->regions.items[at % regions], has_device) == WS_USE_COMPUTE)
             seconds[at % regions] += fmax(role->usual[at], 0);
@@ -237,13 +240,8 @@ static void scan_regions(struct search *search, const struct ws_role *role, doub
         seconds[parent] += seconds[i];
         heaviest_child[parent] = fmax(heaviest_child[parent], seconds[i]);
     }
-    for (size_t i = 0; i < regions; i++)
-        sorted[i] = seconds[i] = i > 0 && heaviest_child[i] < 0.9 * seconds[i] ? seconds[i] : 0;
-    double least_s =
-        fmax(LEAST_REGION * timeline->run_s,
-             ws_quantile(sorted, regions, fmax(0, 1 - MOST_REGIONS / (double)regions)));
     for (size_t i = 1; i < regions; i++)
-        if (seconds[i] >= least_s)
+        if (seconds[i] >= LEAST_REGION * timeline->run_s && heaviest_child[i] < 0.9 * seconds[i])
             scan_region(search, role, i, values);
 }
 
@@ -315,6 +313,27 @@ static void scan_hosts(struct search *search, enum ws_use use, double *values)
     }
 }
 
+/* Peers that take turns, as stages do, are mostly idle in any one slice, and so is their median. So
+ * the excess must also show in the sums over the anomaly. */
+static bool stands_out_in_slices(const struct ws_timeline *timeline, size_t worker, enum ws_use use,
+                                 const struct ws_anomaly *anomaly, double *values)
+{
+    if (anomaly->excess_s <= LEAST_IN_SLICES * timeline->run_s)
+        return false;
+    const struct ws_indexes *peers = &ws_role_of(timeline, worker)->workers;
+    size_t count = 0;
+    for (size_t i = 0; i < peers->count; i += peers->count / SAMPLED_PEERS + 1) {
+        size_t peer = peers->items[i];
+        values[count] = 0;
+        for (size_t step = anomaly->from; step < anomaly->to; step++)
+            if (ws_has_step(timeline, worker, step) && ws_has_step(timeline, peer, step))
+                values[count] +=
+                    ws_uses_at(timeline, worker, step)[use] - ws_uses_at(timeline, peer, step)[use];
+        count += peer != worker;
+    }
+    return ws_quantile(values, count, 0.5) > LEAST_IN_SLICES / 2 * timeline->run_s;
+}
+
 void ws_inquire_peers(struct ws_inquiry *inquiry)
 {
     const struct ws_timeline *timeline = inquiry->timeline;
@@ -339,6 +358,7 @@ void ws_inquire_peers(struct ws_inquiry *inquiry)
     for (size_t at = 0; at < WS_OWN_USES * workers; at++)
         if (search.best[at].shape != WS_SHAPE_NONE &&
             (timeline->cut.kind != WS_CUT_TIME ||
-             search.best[at].excess_s > LEAST_IN_SLICES * timeline->run_s))
+             stands_out_in_slices(timeline, at % workers, (enum ws_use)(at / workers),
+                                  &search.best[at], values)))
             suspect(inquiry, at % workers, (enum ws_use)(at / workers), &search.best[at]);
 }

@@ -40,6 +40,10 @@ void ws_reporter_exhibits(const struct ws_reporter *reporter, struct ws_exhibits
 struct ws_finding ws_reporter_fault(const struct ws_reporter *reporter,
                                     const struct ws_fault *fault);
 
+/* advice.c: adds the commands and the setting to a located finding, and fits its fix to them. */
+void ws_reporter_advise(const struct ws_reporter *reporter, const struct ws_fault *fault,
+                        struct ws_finding *finding);
+
 /* wording.c: "rank 3", "all 8 ranks", "ranks 4-7 on n2". */
 const char *ws_reporter_culprits(const struct ws_reporter *reporter,
                                  const struct ws_finding *finding);

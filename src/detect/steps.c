@@ -68,12 +68,12 @@ static bool is_shared(const struct ws_timeline *timeline, const struct ws_digest
     WS_EACH (worker, timeline->workers) {
         const struct ws_digest *digest = worker->digest;
         const struct ws_cut *cut = find_cut(digest, anchor);
-        bool is_short = (double)(digest->last_ns - digest->first_ns) <
-                        (worker->truncated ? 1 : 0.97) * (double)(model->last_ns - model->first_ns);
+        double share = (double)(digest->last_ns - digest->first_ns) /
+                       (double)(model->last_ns - model->first_ns);
         same += cut && cut->calls == anchor->calls;
-        early +=
-            is_short && cut && cut->calls < anchor->calls && keeps_pace(digest, cut, model, anchor);
-        unknown += is_short && !cut;
+        early += (worker->truncated || share < 0.97) && cut && cut->calls < anchor->calls &&
+                 keeps_pace(digest, cut, model, anchor);
+        unknown += !cut && share < (worker->truncated ? 1 : WS_MIN_TRACED_SHARE);
     }
     return 2 * (same + early) >= timeline->workers.count + (timeline->workers.count > 1) &&
            20 * (same + early + unknown) >= 19 * timeline->workers.count;

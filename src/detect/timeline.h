@@ -9,6 +9,10 @@
 
 #define WS_NOWHERE SIZE_MAX
 
+/* Of the longest trace's time. Processes do not start and stop together, but less is a short trace.
+ */
+#define WS_MIN_TRACED_SHARE 0.75
+
 enum { WS_MOST_STEPS = 512 }; /* more are joined */
 
 /* A call path. Parents come before their children, and the first is the root. */

@@ -45,6 +45,20 @@ static struct entry worker_entry(const struct ws_reporter *reporter, size_t work
     return entry;
 }
 
+/* Stands for the entries past the first `shown`, with the time of the longest. */
+static void add_rest(const struct ws_reporter *reporter, const struct entries *entries,
+                     size_t shown, const char *noun, size_t depth, struct ws_branches *tree)
+{
+    if (entries->count <= shown)
+        return;
+    struct ws_branch *rest = WS_PUSH(reporter->arena, tree);
+    *rest = (struct ws_branch){
+        WS_REPORTER_SAY(reporter, "%s", ws_plural((double)(entries->count - shown), noun).text),
+        depth, entries->items[shown].seconds, false};
+    for (size_t i = shown; i < entries->count; i++)
+        rest->blamed |= entries->items[i].blamed;
+}
+
 static void add_workers(const struct ws_reporter *reporter, struct entries *workers, size_t depth,
                         struct ws_branches *tree)
 {
@@ -57,6 +71,7 @@ static void add_workers(const struct ws_reporter *reporter, struct entries *work
         *WS_PUSH(reporter->arena, tree) =
             (struct ws_branch){name, depth, entry->seconds, entry->blamed};
     }
+    add_rest(reporter, workers, MOST_RANKS, "more rank", depth, tree);
 }
 
 /* A host has the excess of its worst rank. Workers of no known host come last, as a group. */
@@ -88,6 +103,7 @@ static void add_hardware(const struct ws_reporter *reporter, struct ws_branches 
             entry->seconds, entry->blamed};
         add_workers(reporter, &members[entry->index], 1, tree);
     }
+    add_rest(reporter, &hosts, MOST_HOSTS, "more host", 0, tree);
     add_workers(reporter, &members[timeline->hosts.count], 0, tree);
 }
 

@@ -1,11 +1,9 @@
-/* What each kind of fault is called, what it means, and what to type next. */
+/* What each kind of fault is called, and what it means. */
 #include <inttypes.h>
 #include <string.h>
 
 #include "base/numbers.h"
-#include "base/text.h"
 #include "detect/report.h"
-#include "model/async_save.h"
 
 /* A trace is a short piece of a long job, so a small share of it is worth acting on. */
 #define LOW_SHARE 0.01
@@ -29,11 +27,12 @@ static const struct kind {
                       "misconfigured or busy with something else.",
                       "Run without it, and tell the administrators. On the host, look at its "
                       "clocks and what else runs."},
-    [WS_SLOW_DEVICE] = {"A slow GPU",
-                        "It runs the same kernels as often as its peers, and each takes longer: it "
-                        "is throttled, faulty or shared.",
-                        "Look for a throttle reason and run its diagnostics. Until it is mended, "
-                        "run without its host."},
+    [WS_SLOW_DEVICE] =
+        {"A slow GPU",
+         "It runs the same kernels as often as its peers, and each takes longer: it "
+         "is throttled, faulty or shared.",
+         "While the job runs, compare the GPU's clocks and temperature with those of the others. "
+         "Tell the administrators, and run without its host until it is repaired."},
     [WS_SLOW_LINK] = {"A slow link",
                       "Transfers take longer after both sides are ready, so the network is slow "
                       "and nobody is late.",
@@ -210,90 +209,6 @@ static const char *symptom_of(const struct ws_reporter *reporter, const struct w
                            text, ws_seconds(fault->blamed_s / (double)others).text);
 }
 
-/* What the user gave, as a word of a command, or `several`. */
-static const char *given(const struct ws_reporter *reporter, const char *several)
-{
-    const struct ws_strings *inputs = &reporter->report->inputs;
-    return inputs->count == 1 ? ws_text_shell_word(reporter->arena, inputs->items[0]) : several;
-}
-
-static void suggest_diagnosis(const struct ws_reporter *reporter, struct ws_finding *finding)
-{
-    const struct ws_timeline *timeline = reporter->timeline;
-    size_t file = timeline->workers.items[0].digest->file;
-    bool is_one_log = true;
-    WS_EACH (worker, timeline->workers)
-        is_one_log &= worker->digest->file == file;
-    ws_strings_add(reporter->arena, &finding->commands, "whyslow diagnose %s",
-                   is_one_log ? ws_text_shell_word(reporter->arena, timeline->file_names[file])
-                              : given(reporter, "LOG..."));
-}
-
-static void suggest_for_hardware(const struct ws_reporter *reporter, const struct ws_fault *fault,
-                                 struct ws_finding *finding)
-{
-    const struct ws_location *location = finding->location;
-    struct ws_strings *commands = &finding->commands;
-    struct ws_arena *arena = reporter->arena;
-    /* A name that starts with a dash would be an option of ssh's. */
-    bool named = location->hosts.count == 1 && location->hosts.items[0][0] != '-';
-    const char *host = named ? ws_text_shell_word(arena, location->hosts.items[0]) : "HOST";
-    if (fault->kind == WS_SLOW_DEVICE) {
-        ws_strings_add(arena, commands, "ssh %s nvidia-smi -q -d PERFORMANCE,TEMPERATURE -i %.0f",
-                       host, location->devices.items[0]);
-        ws_strings_add(arena, commands, "ssh %s dcgmi diag -r 2", host);
-    } else if (fault->kind == WS_SLOW_LINK) {
-        ws_strings_add(arena, commands, "ssh %s ibstat", host);
-    } else if (fault->kind == WS_SLOW_SERVER) {
-        suggest_diagnosis(reporter, finding);
-    } else {
-        ws_strings_add(arena, commands, "ssh %s top -b -n 1", host);
-    }
-    /* GPUs show that they run the same kernels. Processes do not show how much data they have. */
-    if (fault->kind == WS_SLOW_HOST && !ws_have_devices(reporter->timeline, &fault->workers)) {
-        finding->cause =
-            "All the code is slower there: the host is throttled, misconfigured or busy with "
-            "something else, unless its ranks have more data than the others.";
-        finding->fix =
-            "Run without it. If the same ranks are slow on another host, they have more work; if "
-            "not, tell the administrators. On the host, look at its clocks and what else runs.";
-    }
-    if (fault->kind == WS_INTERFERENCE)
-        ws_strings_add(arena, commands, "srun --cpu-bind=cores ...");
-    else if (fault->kind != WS_SLOW_SERVER && !fault->in_doubt)
-        ws_strings_add(arena, commands, "sbatch --exclude=%s ...", host);
-}
-
-static void suggest(const struct ws_reporter *reporter, const struct ws_fault *fault,
-                    struct ws_finding *finding)
-{
-    struct ws_strings *commands = &finding->commands;
-    const struct ws_trace_traits *traits = &reporter->timeline->workers.items[0].digest->traits;
-    bool is_pytorch = traits->pytorch;
-    if (is_pytorch)
-        *WS_PUSH(reporter->arena, &finding->setting) = "python";
-    if (ws_fault_is_hardware(fault)) {
-        suggest_for_hardware(reporter, fault, finding);
-    } else if (fault->kind == WS_IO_STALL && traits->only_io) {
-        finding->fix = "See whether the requests are at fault. If they are sound, overlap them "
-                       "with computing, or move less data.";
-        suggest_diagnosis(reporter, finding);
-    } else if (fault->kind == WS_IO_STALL) {
-        if (is_pytorch && fault->use == WS_USE_ROUTINE)
-            ws_finding_advise_async_save(reporter->arena, finding);
-        else if (is_pytorch)
-            *WS_PUSH(reporter->arena, commands) =
-                "DataLoader(dataset, num_workers=8, persistent_workers=True, pin_memory=True)";
-        *WS_PUSH(reporter->arena, commands) = "whyslow probe --quick DATA_DIRECTORY";
-    } else if (fault->kind == WS_GPU_STARVED && is_pytorch) {
-        *WS_PUSH(reporter->arena, commands) =
-            "model = torch.compile(model, mode=\"reduce-overhead\")";
-    } else {
-        ws_strings_add(reporter->arena, commands, "whyslow detect --annotate culprit.json %s",
-                       given(reporter, "TRACE..."));
-    }
-}
-
 static void add_evidence(const struct ws_reporter *reporter, const struct ws_fault *fault,
                          struct ws_finding *finding)
 {
@@ -353,7 +268,7 @@ struct ws_finding ws_reporter_fault(const struct ws_reporter *reporter,
     };
     locate(reporter, fault, &finding);
     finding.symptom = symptom_of(reporter, fault, &finding);
-    suggest(reporter, fault, &finding);
+    ws_reporter_advise(reporter, fault, &finding);
     add_evidence(reporter, fault, &finding);
     return finding;
 }

@@ -156,6 +156,12 @@ static void make_workers(struct ws_timeline *timeline, struct candidates *all)
             continue;
         }
         *WS_PUSH(timeline->arena, &last->parts) = digest;
+        if (digest->lacks_devices && !same_rank) {
+            timeline->left_out = true;
+            ws_strings_add(timeline->arena, timeline->warnings,
+                           "Left out all but the first %d GPUs of a process in %s.", WS_MAX_DEVICES,
+                           file_of(timeline, each));
+        }
     }
     leave_out(timeline, all, marked,
               "another has that rank, so it is a copy, a child process or from another run");

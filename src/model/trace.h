@@ -61,10 +61,19 @@ struct ws_exchange {
     uint32_t kind : 2;
 };
 
+enum ws_gpu_vendor { WS_GPU_UNKNOWN, WS_GPU_NVIDIA, WS_GPU_AMD, WS_GPU_OTHER };
+
+/* A track's device is an ordinal among those that the process sees. This names it on its host. */
+struct ws_device_address {
+    int64_t device;
+    const char *address; /* a PCI address or a UUID, as the file has it */
+};
+
 /* What a reader knows of its recorder, so that detect need not know any by name. */
 struct ws_trace_traits {
     bool pytorch; /* it is PyTorch's profiler */
     bool only_io; /* it sees nothing of the time between I/O calls */
+    enum ws_gpu_vendor gpu_vendor;
 };
 
 /* Start with ws_trace_start, and release with ws_trace_free. */
@@ -87,6 +96,7 @@ struct ws_trace {
     struct ws_exchange *exchanges;
     size_t exchange_count, exchange_capacity;
     WS_LIST(struct ws_track) tracks;
+    WS_LIST(struct ws_device_address) device_addresses;
     struct ws_strings names;
     struct ws_map name_numbers;
     struct ws_map track_numbers;

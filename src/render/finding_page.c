@@ -207,10 +207,21 @@ static bool is_brief(const struct ws_report *report, const struct ws_finding *fi
 
 void ws_render_findings(struct ws_page *page, const struct ws_report *report, bool verbose)
 {
+    /* A trace may have a finding for each of hundreds of GPUs. */
+    enum { MAX_IN_FULL = 20 };
     size_t number = 0;
-    WS_EACH (finding, report->findings)
-        if (!finding->caused_by && !is_brief(report, finding, verbose))
-            ws_render_finding(page, report, finding, ++number, verbose);
+    WS_EACH (finding, report->findings) {
+        if (finding->caused_by || is_brief(report, finding, verbose))
+            continue;
+        if (++number <= MAX_IN_FULL || verbose || !report->detection) {
+            ws_render_finding(page, report, finding, number, verbose);
+            continue;
+        }
+        if (number == MAX_IN_FULL + 1)
+            ws_page_heading(page, WS_TONE_PLAIN, "More findings, which --verbose gives in full");
+        ws_page_item(page, "%s (%s): %s", finding->id, ws_cost_words(page, report, finding),
+                     finding->symptom);
+    }
     size_t remarks = 0;
     WS_EACH (finding, report->findings) {
         if (finding->caused_by || !is_brief(report, finding, verbose))

@@ -33,7 +33,7 @@ static void add_step(struct ws_digesting *work, struct ws_plain_cut *cut, struct
     step.issue_end_ns = step.end_ns;
     if (last && last->number == step.number)
         last->end_ns = last->issue_end_ns = step.end_ns;
-    else if (cut->steps.count < UINT16_MAX)
+    else
         *WS_PUSH(&work->arena, &cut->steps) = step;
 }
 
@@ -62,7 +62,9 @@ static bool cut_at_markers(struct ws_digesting *work)
         last->end_ns - last->start_ns < (last[-1].end_ns - last[-1].start_ns) / 50)
         steps.count--;
     struct ws_plain_cut *cut = add_cut(work, WS_CUT_MARKERS, name);
-    cut->cut.shift = shift_for(steps.count, MOST_STEPS);
+    /* The numbers may have gaps, as when they count samples. */
+    uint64_t span = (uint64_t)(steps.items[steps.count - 1].number - steps.items[0].number);
+    cut->cut.shift = steps.count > MOST_STEPS ? shift_for(span + 1, MOST_STEPS) : 0;
     WS_EACH (step, steps)
         add_step(work, cut, *step);
     return true;

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "detect/digest/work.h"
 
-enum { LONGEST_NAME = 400, LEAST_NUMBERED = 3, MOST_DEVICES = 64 };
+enum { LONGEST_NAME = 400, LEAST_NUMBERED = 3 };
 
 uint32_t ws_digesting_text(struct ws_digesting *work, const char *text)
 {
@@ -244,6 +244,10 @@ void ws_digests_unpack(struct ws_arena *arena, char *packed, size_t size, struct
 static void add_digest(struct ws_digesting *work, const struct ws_run *device,
                        const struct ws_strand *strand, struct ws_buf *packed)
 {
+    const char *address = "";
+    WS_EACH (each, work->trace->device_addresses)
+        address = device && each->device == device->device ? each->address : address;
+    work->digest.device_address = ws_digesting_text(work, address);
     struct ws_digest digest = work->digest;
     digest.device = device ? device->device : -1;
     memset(&digest.messages, 0, sizeof digest.messages);
@@ -271,14 +275,31 @@ static size_t add_devices(struct ws_digesting *work, const struct ws_strand *pro
     size_t added = 0;
     WS_EACH (run, work->runs)
         most = run->device >= 0 && run->count > most ? run->count : most;
+    size_t busy = 0;
+    WS_EACH (run, work->runs)
+        busy += run->device >= 0 && run->count * 10 >= most;
+    work->digest.lacks_devices = busy > WS_MAX_DEVICES;
     WS_EACH (run, work->runs) {
-        if (run->device < 0 || run->count * 10 < most || added++ >= MOST_DEVICES)
+        if (run->device < 0 || run->count * 10 < most || added++ >= WS_MAX_DEVICES)
             continue;
         struct ws_strand strand = ws_strand_of_device(work, run, process);
         add_digest(work, run, &strand, packed);
         free(strand.pieces);
     }
     return added;
+}
+
+/* Where the file does not name the GPU, the calls of its runtime do. */
+static enum ws_gpu_vendor vendor_by_calls(const struct ws_digesting *work)
+{
+    for (size_t i = 0; i < work->trace->names.count; i++) {
+        const struct ws_known_name *name = &work->names[i];
+        if (name->kind == WS_EVENT_RUNTIME && ws_starts_with(name->text, "hip"))
+            return WS_GPU_AMD;
+        if (name->kind == WS_EVENT_RUNTIME && ws_starts_with(name->text, "cu"))
+            return WS_GPU_NVIDIA;
+    }
+    return WS_GPU_UNKNOWN;
 }
 
 void ws_digest_trace(struct ws_trace *trace, uint64_t file, struct ws_buf *packed)
@@ -299,6 +320,8 @@ void ws_digest_trace(struct ws_trace *trace, uint64_t file, struct ws_buf *packe
         .truncated = trace->truncated,
         .complete_until_ns = trace->complete_until_ns,
     };
+    if (trace->traits.gpu_vendor == WS_GPU_UNKNOWN)
+        work.digest.traits.gpu_vendor = vendor_by_calls(&work);
     work.digest.format = ws_digesting_text(&work, trace->format);
     work.digest.host = ws_digesting_text(&work, trace->host);
     ws_digesting_messages(&work);

@@ -23,6 +23,9 @@ enum ws_talk {
     WS_TALK_OTHER,
 };
 
+/* Of one process. Each takes a pass over all of its events. */
+enum { WS_MAX_DEVICES = 1024 };
+
 /* A digest has fewer. */
 enum { WS_DIGEST_REGIONS = 1024 };
 
@@ -101,9 +104,9 @@ struct ws_digest {
     int64_t device; /* -1 if there is none */
     int64_t first_ns, last_ns;
     uint64_t events;
-    uint32_t format, host; /* offsets in `text` */
+    uint32_t format, host, device_address; /* offsets in `text`; the last two may be "" */
     struct ws_trace_traits traits;
-    bool messages_cut_off;
+    bool lacks_devices; /* its process has more than WS_MAX_DEVICES, and those got no digest */
     bool lacks_kernels; /* it launched some, and none was recorded */
     bool truncated;     /* these two as in `struct ws_trace` */
     int64_t complete_until_ns;

@@ -1,9 +1,6 @@
 /* Listing the calls and kernels that communicate. */
 #include "detect/digest/work.h"
 
-/* Two megabytes for each process. Later ones still count as waiting, but are not followed. */
-enum { MOST_MESSAGES = 50000 };
-
 struct found {
     struct ws_contact message;
     struct ws_message_origin origin;
@@ -12,7 +9,6 @@ struct found {
 struct finder {
     struct ws_digesting *work;
     WS_LIST(struct found) found;
-    int64_t latest_ns; /* that can still be among the first MOST_MESSAGES */
 };
 
 static int by_start(const void *left, const void *right)
@@ -22,16 +18,6 @@ static int by_start(const void *left, const void *right)
     if (a->start_ns != b->start_ns)
         return a->start_ns < b->start_ns ? -1 : 1;
     return a->talk != b->talk ? a->talk - b->talk : (a->peer > b->peer) - (a->peer < b->peer);
-}
-
-static void keep_first(struct finder *finder)
-{
-    WS_SORT(finder->found, by_start);
-    if (finder->found.count <= MOST_MESSAGES)
-        return;
-    finder->found.count = MOST_MESSAGES;
-    finder->latest_ns = finder->found.items[MOST_MESSAGES - 1].message.start_ns;
-    finder->work->digest.messages_cut_off = true;
 }
 
 static enum ws_talk talk_of(enum ws_talk by_name, const struct ws_exchange *exchange,
@@ -66,18 +52,15 @@ static void add(struct finder *finder, const struct ws_event *event,
         message.peer = exchange->peer;
         message.bytes = exchange->bytes > 0 && exchange->bytes < 1e18F ? exchange->bytes : 0;
     }
-    if (message.talk == WS_TALK_OTHER || message.talk == WS_TALK_NONE ||
-        message.start_ns > finder->latest_ns)
+    if (message.talk == WS_TALK_OTHER || message.talk == WS_TALK_NONE)
         return;
-    if (finder->found.count == (size_t)2 * MOST_MESSAGES)
-        keep_first(finder);
     *WS_PUSH(&finder->work->arena, &finder->found) = (struct found){message, {device, event->link}};
 }
 
 void ws_digesting_messages(struct ws_digesting *work)
 {
     const struct ws_trace *trace = work->trace;
-    struct finder finder = {.work = work, .latest_ns = INT64_MAX};
+    struct finder finder = {.work = work};
     bool has_library = false;
     for (size_t i = 0; i < trace->names.count; i++)
         has_library |= work->names[i].meaning.library;
@@ -96,7 +79,7 @@ void ws_digesting_messages(struct ws_digesting *work)
             !(listed[i / 8] >> i % 8 & 1))
             add(&finder, &trace->events[i], NULL);
     }
-    keep_first(&finder);
+    WS_SORT(finder.found, by_start);
     WS_EACH (found, finder.found) {
         /* A call that completes several receives ends with the last, so it tells nothing of each.
          */

@@ -4,8 +4,6 @@
 #include "base/memory.h"
 #include "detect/digest/work.h"
 
-enum { DEEPEST = 256 };
-
 #define LATEST (((int64_t)1 << 53) - 1) /* 104 days */
 
 /* From this time on. A time that is not later replaces the last piece. */
@@ -34,20 +32,24 @@ static struct ws_strand flatten_thread(const struct ws_digesting *work, const st
     struct open {
         int64_t end_ns;
         unsigned region;
-    } stack[DEEPEST] = {{INT64_MAX, WS_ROOT}};
-    size_t top = 0;
+    } top = {INT64_MAX, WS_ROOT};
+    struct ws_arena scratch = {0};
+    WS_LIST(struct open) outer = {0};
     struct ws_strand strand = {0};
     put(&strand, 0, WS_ROOT);
     for (size_t i = 0; run && i <= run->count; i++) {
         const struct ws_event *event = i < run->count ? &run->events[i] : NULL;
-        for (; top > 0 && (!event || !ws_event_is_within(event, stack[top].end_ns)); top--)
-            put(&strand, stack[top].end_ns - work->first_ns, stack[top - 1].region);
-        if (!event || region_of(event) == stack[top].region || top + 1 == DEEPEST)
+        while (outer.count > 0 && (!event || !ws_event_is_within(event, top.end_ns))) {
+            put(&strand, top.end_ns - work->first_ns, outer.items[outer.count - 1].region);
+            top = outer.items[--outer.count];
+        }
+        if (!event || region_of(event) == top.region)
             continue;
         put(&strand, event->start_ns - work->first_ns, region_of(event));
-        top++;
-        stack[top] = (struct open){ws_event_end(event), region_of(event)};
+        *WS_PUSH(&scratch, &outer) = top;
+        top = (struct open){ws_event_end(event), region_of(event)};
     }
+    ws_arena_free(&scratch);
     return strand;
 }
 
@@ -106,11 +108,34 @@ static void cover(struct ws_strand *under, const struct mask *yields, struct ws_
     free(over.pieces);
 }
 
+/* At each instant, the first thread but the main one that has a region that `shows`. They are
+ * merged in pairs, so that many threads take little longer than few. */
+static struct ws_strand other_threads(const struct ws_digesting *work, const struct mask *shows)
+{
+    struct ws_arena scratch = {0};
+    WS_LIST(struct ws_strand) strands = {0};
+    WS_EACH (run, work->runs) {
+        bool shown = false;
+        for (size_t i = 0; i < run->count && run->device < 0 && run != work->main && !shown; i++)
+            shown = shows->has[region_of(&run->events[i])];
+        if (shown)
+            *WS_PUSH(&scratch, &strands) = flatten_thread(work, run);
+    }
+    struct mask hidden;
+    for (size_t i = 0; i < WS_COUNT(hidden.has); i++)
+        hidden.has[i] = !shows->has[i];
+    for (size_t width = 1; width < strands.count; width *= 2)
+        for (size_t i = 0; i + width < strands.count; i += 2 * width)
+            cover(&strands.items[i], &hidden, strands.items[i + width], shows);
+    struct ws_strand merged = strands.count ? strands.items[0] : (struct ws_strand){0};
+    ws_arena_free(&scratch);
+    return merged;
+}
+
 /* PyTorch's main thread shows nothing while it waits for autograd's or Gloo's. So wherever it is in
  * no operator, their operators count, and failing those their collectives. */
 struct ws_strand ws_strand_of_process(const struct ws_digesting *work)
 {
-    enum { MOST_THREADS = 32 };
     struct mask yields = {{false}};
     struct mask shows[2] = {{{false}}};
     for (size_t i = 0; i < work->digest.regions.count; i++) {
@@ -121,17 +146,8 @@ struct ws_strand ws_strand_of_process(const struct ws_digesting *work)
         shows[1].has[i] = region->doing == WS_WAITING;
     }
     struct ws_strand strand = flatten_thread(work, work->main);
-    for (size_t pass = 0; pass < WS_COUNT(shows); pass++) {
-        size_t threads = 0;
-        WS_EACH (run, work->runs) {
-            bool shown = false;
-            for (size_t i = 0; i < run->count && run->device < 0 && run != work->main && !shown;
-                 i++)
-                shown = shows[pass].has[region_of(&run->events[i])];
-            if (shown && threads++ < MOST_THREADS)
-                cover(&strand, &yields, flatten_thread(work, run), &shows[pass]);
-        }
-    }
+    for (size_t pass = 0; pass < WS_COUNT(shows); pass++)
+        cover(&strand, &yields, other_threads(work, &shows[pass]), &shows[pass]);
     return strand;
 }
 

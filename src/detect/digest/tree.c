@@ -6,7 +6,7 @@
 
 #include "detect/digest/work.h"
 
-enum { DEEPEST = 256, MOST_NODES = 1 << 20, MOST_KEPT = 240, MOST_BY_NAME = 60 };
+enum { MOST_KEPT = 240, MOST_BY_NAME = 60 };
 
 struct node {
     const struct ws_known_name *name;
@@ -31,8 +31,8 @@ static struct node *child_of(struct tree *tree, struct node *parent,
 {
     uint64_t key = ws_mix(parent ? parent->index : UINT32_MAX, name->key);
     struct node *node = ws_map_get(&tree->by_key, key);
-    if (node || (parent && tree->nodes.count == MOST_NODES))
-        return node ? node : parent;
+    if (node)
+        return node;
     node = WS_NEW(&tree->work->arena, struct node, 1);
     *node = (struct node){
         .name = name, .index = (uint32_t)tree->nodes.count, .doing = name->meaning.doing};
@@ -54,24 +54,25 @@ static void add_thread(struct tree *tree, const struct ws_run *run)
     struct open {
         int64_t end_ns;
         struct node *node;
-    } stack[DEEPEST] = {{INT64_MAX, tree->nodes.items[WS_ROOT]}};
-    size_t top = 0;
+    };
+    WS_LIST(struct open) stack = {0};
+    *WS_PUSH(&work->arena, &stack) = (struct open){INT64_MAX, tree->nodes.items[WS_ROOT]};
     for (struct ws_event *event = run->events; event < run->events + run->count; event++) {
-        while (top > 0 && !ws_event_is_within(event, stack[top].end_ns))
-            top--;
+        while (stack.count > 1 && !ws_event_is_within(event, stack.items[stack.count - 1].end_ns))
+            stack.count--;
         const struct ws_known_name *name = &work->names[event->name];
-        struct node *parent = stack[top].node;
+        struct node *parent = stack.items[stack.count - 1].node;
         if (event->link != 0)
             *WS_PUSH(&work->arena, &work->launches) =
                 (struct ws_launch){event->start_ns, event->link, parent->index};
-        if (name->marker || !*name->text || top + 1 == DEEPEST) {
+        if (name->marker || !*name->text) {
             event->name = parent->index | WS_FOLDED;
             continue;
         }
         struct node *node = child_of(tree, parent, name);
         node->own_ns += (double)event->duration_ns;
         event->name = node->index;
-        stack[++top] = (struct open){ws_event_end(event), node};
+        *WS_PUSH(&work->arena, &stack) = (struct open){ws_event_end(event), node};
     }
 }
 

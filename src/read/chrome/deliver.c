@@ -94,6 +94,7 @@ static void identify(const struct ws_chrome_document *document, struct ws_trace 
 {
     trace->format = document->kineto ? "Kineto" : document->dftracer ? "DFTracer" : "Chrome";
     trace->traits.pytorch = document->kineto;
+    trace->traits.gpu_vendor = document->gpu_vendor;
     trace->world_size = document->world_size;
     if (alone && document->rank >= 0)
         trace->rank = document->rank;

@@ -14,6 +14,27 @@ static int64_t rank_of(struct ws_token token)
     return ws_token_count(token, INT32_MAX, -1);
 }
 
+/* By the name of the first device in Kineto's list. */
+static enum ws_gpu_vendor vendor_of(struct ws_chrome_reading *reading, struct ws_token devices)
+{
+    static const struct {
+        const char *word;
+        enum ws_gpu_vendor vendor;
+    } words[] = {{"NVIDIA", WS_GPU_NVIDIA}, {"Tesla", WS_GPU_NVIDIA}, {"AMD", WS_GPU_AMD},
+                 {"Instinct", WS_GPU_AMD},  {"Radeon", WS_GPU_AMD},   {"Intel", WS_GPU_OTHER},
+                 {"TPU", WS_GPU_OTHER}};
+    struct ws_token first;
+    const char *at = ws_token_starts(devices, "[") ? ws_scan_enter(devices.text) : "";
+    if (*at != '{' || !ws_scan_value(&at, &first))
+        return WS_GPU_UNKNOWN;
+    struct ws_token name = ws_scan_member(first, "name");
+    const char *text = name.length ? keep(reading, name) : "";
+    for (size_t i = 0; i < WS_COUNT(words); i++)
+        if (strstr(text, words[i].word))
+            return words[i].vendor;
+    return WS_GPU_UNKNOWN;
+}
+
 void ws_chrome_take_header(struct ws_chrome_reading *reading, struct ws_token key,
                            struct ws_token value)
 {
@@ -26,8 +47,11 @@ void ws_chrome_take_header(struct ws_chrome_reading *reading, struct ws_token ke
         document->base_ns = ws_token_count(value, INT64_MAX, 0);
     } else if (ws_token_is(key, "host_name") || ws_token_is(key, "hostname")) {
         document->host = keep(reading, value);
-    } else if (ws_token_is(key, "schemaVersion") || ws_token_is(key, "deviceProperties")) {
+    } else if (ws_token_is(key, "schemaVersion")) {
         document->kineto = true;
+    } else if (ws_token_is(key, "deviceProperties")) {
+        document->kineto = true;
+        document->gpu_vendor = vendor_of(reading, value);
     }
 }
 

@@ -58,6 +58,7 @@ struct ws_chrome_document {
     bool has_hole;     /* zeros have replaced some events, as after a file system's crash */
     int64_t base_ns, rank, world_size;
     const char *host;
+    enum ws_gpu_vendor gpu_vendor;
 };
 
 struct ws_chrome_reading {

@@ -58,7 +58,8 @@ struct ws_nsight_span {
 bool ws_nsight_span(struct ws_nsight_export *export, sqlite3_stmt *row,
                     enum ws_nsight_standing standing, struct ws_nsight_span *out);
 
-void ws_nsight_read_events(struct ws_nsight_export *export); /* events.c */
-void ws_nsight_read_mpi(struct ws_nsight_export *export);    /* mpi.c */
+void ws_nsight_read_events(struct ws_nsight_export *export);  /* events.c */
+void ws_nsight_read_devices(struct ws_nsight_export *export); /* devices.c; after the events */
+void ws_nsight_read_mpi(struct ws_nsight_export *export);     /* mpi.c */
 
 #endif

@@ -119,12 +119,15 @@ static void read_tables(struct reading *reading)
     ws_nsight_scan(export, "META_DATA_CAPTURE", "value", "", take_setting, reading);
     ws_nsight_read_events(export);
     ws_nsight_read_mpi(export);
+    ws_nsight_read_devices(export);
 }
 
 /* The environment is that of nsys, so it speaks only for a process that is alone in its file. */
 static void identify(const struct reading *reading, bool alone, struct ws_trace *trace)
 {
     trace->host = ws_arena_strdup(&trace->arena, reading->host);
+    if (trace->device_addresses.count > 0)
+        trace->traits.gpu_vendor = WS_GPU_NVIDIA;
     trace->world_size = reading->export.world_size;
     for (size_t i = 0; alone && i < WS_COUNT(launchers); i++) {
         if (trace->rank < 0)

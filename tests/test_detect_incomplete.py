@@ -1,0 +1,194 @@
+"""Time that a trace does not cover is unknown: never a culprit, and never an all-clear."""
+
+import gzip
+import json
+import shutil
+import sqlite3
+import tarfile
+from contextlib import closing
+from dataclasses import replace
+
+import pytest
+
+from conftest import SUITES, needs_otf2, run
+from test_detect import detect, edit, problems
+from test_detect_inputs import RANKS, SLOW, write_export
+from tracesim import Fault, Mesh, Training, write_job
+
+JOB = Training(data=6, steps=16, gzip=False)
+ON_GPU = {"kernel", "gpu_memcpy"}
+WITH_LAUNCHES = {*ON_GPU, "cuda_runtime"}
+SHARES = (0.02, 0.2, 0.45, 0.6, 0.8, 0.95)
+
+
+@pytest.fixture(scope="module")
+def jobs(tmp_path_factory):
+    home = tmp_path_factory.mktemp("whole")
+    write_job(home / "healthy", JOB, [])
+    write_job(home / "slow", JOB, [Fault("slow-device", (5,), size=0.3)])
+    write_job(home / "short", replace(JOB, steps=2), [])
+    return home
+
+
+def cut(path, share):
+    data = path.read_bytes()
+    path.write_bytes(data[: int(share * len(data))])
+
+
+def cut_ranks(source, folder, ranks, share, packed=False):
+    shutil.rmtree(folder, ignore_errors=True)
+    paths = sorted(shutil.copytree(source, folder).iterdir())
+    for rank in ranks:
+        if packed:
+            paths[rank].write_bytes(gzip.compress(paths[rank].read_bytes(), 1))
+        cut(paths[rank], share)
+    return folder
+
+
+def lose(categories, start, end):
+    """A change that drops the events of these categories between two shares of the run."""
+
+    def change(trace):
+        times = [e["ts"] for e in trace["traceEvents"] if e.get("cat") == "cpu_op"]
+        first, last = (min(times) + share * (max(times) - min(times)) for share in (start, end))
+        trace["traceEvents"] = [
+            e
+            for e in trace["traceEvents"]
+            if not (e.get("cat") in categories and first <= e["ts"] <= last)
+        ]
+
+    return change
+
+
+def assert_unknown(report):
+    assert (problems(report), report["blame"]) == ([], "unknown")
+
+
+@pytest.mark.parametrize("packed", [False, True])
+@pytest.mark.parametrize("ranks", [(3,), (0, 1, 2, 4), range(6)], ids=["one", "most", "all"])
+def test_a_cut_neither_accuses_nor_clears(jobs, ranks, packed, tmp_path):
+    for share in SHARES:
+        assert_unknown(detect(cut_ranks(jobs / "healthy", tmp_path / "run", ranks, share, packed)))
+
+
+@pytest.mark.parametrize("ranks", [(3,), (0, 1, 2, 4)], ids=["one", "most"])
+def test_a_culprit_among_the_whole_ranks_is_found(jobs, ranks, tmp_path):
+    for share in SHARES:
+        report = detect(cut_ranks(jobs / "slow", tmp_path / "run", ranks, share))
+        assert problems(report) == [("slow-device", [5])], share
+
+
+@pytest.mark.parametrize("ranks", [(5,), range(6)], ids=["its own", "all"])
+def test_a_culprit_shows_in_the_complete_steps_of_a_cut_file(jobs, ranks, tmp_path):
+    report = detect(cut_ranks(jobs / "slow", tmp_path / "run", ranks, 0.8))
+    assert problems(report) == [("slow-device", [5])]
+
+
+def test_a_cut_after_the_events_loses_nothing(jobs, tmp_path):
+    folder = shutil.copytree(jobs / "healthy", tmp_path / "run")
+    edit(folder, 3, lambda trace: json.dumps(trace)[:-10])
+    assert detect(folder)["blame"] == "none"
+
+
+def test_zeros_in_the_middle_of_a_file_are_no_idle_time(jobs, tmp_path):
+    path = min(shutil.copytree(jobs / "healthy", tmp_path / "run").iterdir())
+    data = path.read_bytes()
+    tenth = len(data) // 10
+    path.write_bytes(data[: 7 * tenth] + bytes(tenth) + data[8 * tenth :])
+    assert_unknown(detect(tmp_path / "run"))
+
+
+@pytest.mark.parametrize("form", ["text", "html"])
+def test_one_cut_file_is_not_judged(jobs, form, tmp_path):
+    path = min(cut_ranks(jobs / "healthy", tmp_path / "run", [0], 0.2).iterdir())
+    assert "The run cannot be judged" in run("detect", "--format", form, path).stdout
+    assert "gpu-starved" in detect(path)["unchecked"]
+
+
+@pytest.mark.parametrize("job", ["healthy", "short"])
+@pytest.mark.parametrize("ranks", [(2,), range(6)], ids=["one", "all"])
+@pytest.mark.parametrize("lost", [ON_GPU, WITH_LAUNCHES], ids=["kernels", "launches"])
+@pytest.mark.parametrize("span", [(0.55, 2), (-1, 0.45), (0.3, 0.7)], ids=["end", "start", "gap"])
+def test_lost_gpu_records_are_no_idle_time(jobs, job, ranks, lost, span, tmp_path):
+    folder = shutil.copytree(jobs / job, tmp_path / "run")
+    for rank in ranks:
+        edit(folder, rank, lose(lost, *span))
+    report = detect(folder)
+    assert_unknown(report)
+    assert "kernels are missing" in report["verdict"]
+
+
+@pytest.mark.parametrize(("ranks", "lost"), [(range(6), ON_GPU), ((2,), WITH_LAUNCHES)])
+def test_a_gpu_without_records_is_not_cleared(jobs, ranks, lost, tmp_path):
+    folder = shutil.copytree(jobs / "healthy", tmp_path / "run")
+    for rank in ranks:
+        edit(folder, rank, lose(lost, -1, 2))
+    assert_unknown(detect(folder))
+
+
+def test_launches_that_a_graph_captures_are_not_lost(jobs, tmp_path):
+    def capture(trace):
+        events = trace["traceEvents"]
+        model = [e for e in events if e["name"] == "cudaLaunchKernel"][100]
+        names = ["cudaStreamBeginCapture", *["cudaLaunchKernel"] * 9, "cudaStreamEndCapture"]
+        for i, name in enumerate(names):
+            start = model["ts"] - 0.5 + i / 100
+            args = {"correlation": 900_000 + i}
+            events.append(model | {"name": name, "ts": start, "dur": 0.005, "args": args})
+
+    folder = shutil.copytree(jobs / "healthy", tmp_path / "run")
+    edit(folder, 1, capture)
+    assert detect(folder)["blame"] == "none"
+
+
+def test_a_rank_that_was_traced_for_less_long_is_not_cleared(jobs, tmp_path):
+    folder = shutil.copytree(jobs / "healthy", tmp_path / "run")
+    edit(folder, 4, lose({*WITH_LAUNCHES, "cpu_op", "user_annotation"}, 0.5, 2))
+    report = detect(folder)
+    assert_unknown(report)
+    assert "Less of the run was traced on rank 4" in " ".join(report["warnings"])
+
+
+def test_a_slow_phase_stays_that_of_all_when_some_traces_end_before_it(tmp_path):
+    write_job(tmp_path / "whole", Mesh(parts=8, steps=40), [Fault("slow-phase", None, 2, (24, 32))])
+    report = detect(cut_ranks(tmp_path / "whole", tmp_path / "run", (1, 2, 3), 0.4))
+    assert [name for name, _ in problems(report)] == ["slow-phase"]
+
+
+def test_dftracer_without_its_end_record_is_not_cleared(tmp_path):
+    def write(rank, last):
+        spans = [("start", "dftracer", 1000, 0)]
+        spans += [("compute", "compute", 2000 + 1000 * step, 990) for step in range(20)]
+        lines = [
+            json.dumps({"ph": "X", "name": name, "cat": cat, "pid": rank, "ts": ts, "dur": dur})
+            for name, cat, ts, dur in spans + last
+        ]
+        (tmp_path / f"trace-{rank}-of-2.pfw").write_text("[\n" + "\n".join(lines) + "\n")
+
+    end = [("end", "dftracer", 22000, 0)]
+    write(0, end)
+    write(1, end)
+    assert detect(tmp_path)["blame"] == "none"
+    write(1, [])
+    assert_unknown(detect(tmp_path))
+
+
+def test_a_cut_nsight_export_leaves_the_culprit(tmp_path):
+    for rank in range(RANKS):
+        write_export(tmp_path / f"{rank}.sqlite", rank, steps=200)
+    with closing(sqlite3.connect(tmp_path / "1.sqlite")) as database:
+        database.execute("VACUUM")  # one table after another, as in a real export
+    whole = (tmp_path / "1.sqlite").read_bytes()
+    for share in SHARES:
+        (tmp_path / "1.sqlite").write_bytes(whole[: int(share * len(whole))])
+        assert problems(detect(tmp_path)) == [("slow-device", [SLOW])], share
+
+
+@pytest.mark.parametrize("name", ["krylov-healthy", "halo-healthy-output", "farm-healthy"])
+def test_cut_otf2_locations_neither_accuse_nor_clear(name, tmp_path):
+    needs_otf2()
+    with tarfile.open(SUITES / "traces" / f"{name}.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    for path, share in zip(sorted(tmp_path.rglob("*.evt")), (0.7, 0.3, 0.5, 0.9), strict=False):
+        cut(path, share)
+        assert_unknown(detect(tmp_path))

@@ -32,6 +32,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tools"))
 
 import accuracy
+import arrays
 import detect_speed
 import detection
 import drishti_tool
@@ -59,6 +60,7 @@ SECTIONS: dict[str, Callable[[int], list[Goal]]] = {
     "detect-speed": detect_speed.speed,
     "watch": watching.watch_section,
     "scan": scanning.scanning,
+    "array": arrays.arrays,
     "fleet": lambda _rounds: incidents.incidents(),
     "kills": lambda _rounds: kills.kills(),
     "html": pages.pages,

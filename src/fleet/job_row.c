@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <pwd.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -10,6 +11,27 @@
 #include "fleet/chore.h"
 
 enum { LONGEST_EXE = 1024 };
+
+/* "" if it has none. A lookup may go over the network, and a user's logs come in long rows, so each
+ * thread keeps its last answer. */
+static const char *name_of(uid_t uid)
+{
+    static _Thread_local struct {
+        bool known;
+        uid_t uid;
+        char name[256];
+    } last;
+    if (!last.known || last.uid != uid) {
+        struct passwd entry;
+        struct passwd *found = NULL;
+        char room[4096];
+        getpwuid_r(uid, &entry, room, sizeof room, &found);
+        snprintf(last.name, sizeof last.name, "%s", found ? found->pw_name : "");
+        last.known = true;
+        last.uid = uid;
+    }
+    return last.name;
+}
 
 /* Darshan names a log USER_PROGRAM_idN...; the log itself has only the user's number. That is
  * looked up only if it owns the file, since a log from another site would get a stranger's name. */
@@ -25,13 +47,10 @@ static const char *user_of(struct ws_arena *arena, const struct ws_input *input)
     if (mark && mark > name)
         return ws_arena_strndup(arena, name, (size_t)(mark - name));
     struct stat status;
-    struct passwd entry;
-    struct passwd *found = NULL;
-    char room[4096];
-    if (stat(input->path, &status) == 0 && status.st_uid == input->uid)
-        getpwuid_r(status.st_uid, &entry, room, sizeof room, &found);
-    return found ? ws_arena_strdup(arena, found->pw_name)
-                 : ws_arena_printf(arena, "%" PRId64, input->uid);
+    const char *owner = stat(input->path, &status) == 0 && status.st_uid == input->uid
+                            ? name_of(status.st_uid)
+                            : "";
+    return *owner ? ws_arena_strdup(arena, owner) : ws_arena_printf(arena, "%" PRId64, input->uid);
 }
 
 /* "0-3,7" */

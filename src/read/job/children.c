@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/map.h"
 #include "read/job/command.h"
 
 /* How fast one host is taken to use up process ids. A larger leap is another host's. */
@@ -22,15 +23,29 @@ struct program {
     double start_s, end_s;
     struct ws_process_command command;
     struct program *root;
+    uint64_t shape; /* programs that share it are siblings */
+
+    /* Among the user's programs that started earlier, or NULL: the latest, the latest that ends
+     * after this one, and the latest whose root has another shape than this one's root. */
+    const struct program *previous, *outlasting, *unlike;
 
     /* Of a root: its place among the jobs, and its latest descendant. */
     size_t job;
     const struct program *latest;
 };
 
-struct programs {
-    struct program **items;
-    size_t count, capacity;
+/* A program whose command ends with some other command. */
+struct wrapper {
+    const struct program *program;
+    const struct wrapper *earlier;
+};
+
+/* One user's programs so far. Thousands may run at once, so a search skips those that cannot be
+ * the parent. */
+struct history {
+    const struct program *latest;
+    struct ws_map wrappers; /* by the hash of the command that they end with */
+    double max_blur_s;
 };
 
 static bool has_pid_as_jobid(const struct ws_job_logs *run)
@@ -50,6 +65,9 @@ static struct program *program_of(struct ws_arena *arena, const struct ws_job_lo
                                 .first = first,
                                 .start_s = ws_input_start_s(first),
                                 .command = ws_process_command_read(arena, first->exe)};
+    program->shape = ws_hash(program->command.text, program->command.typed_length);
+    for (const char *at = program->command.text; *at; at++)
+        program->shape += *at == ' ';
     WS_EACH (log, run->logs)
         program->end_s = fmax(program->end_s, ws_input_start_s(*log) + ws_input_length_s(*log));
     return program;
@@ -109,32 +127,73 @@ static enum kinship kinship_of(const struct program *parent, const struct progra
     return LIKELY;
 }
 
-/* Takes the programs that have ended out of `running`, and gives the likeliest parent in it. */
-static struct program *find_parent(struct programs *running, const struct program *child,
-                                   enum kinship *best)
+/* Hashes a text from its end, so that each step gives the hash of one of its endings. */
+static uint64_t prepend(uint64_t hash, char byte)
 {
-    struct program *parent = NULL;
-    size_t kept = 0;
-    *best = UNRELATED;
-    WS_EACH (each, *running) {
-        if ((*each)->first->uid != child->first->uid || (*each)->end_s < child->start_s)
-            continue;
-        running->items[kept++] = *each;
-        enum kinship kinship = kinship_of(*each, child);
-        if (kinship != UNRELATED && kinship >= *best) {
-            *best = kinship;
-            parent = *each;
-        }
+    return (hash ^ (unsigned char)byte) * 0x100000001b3U + 1;
+}
+
+static const struct program *find_wrapper(const struct history *history,
+                                          const struct program *child)
+{
+    uint64_t hash = 0;
+    for (size_t at = strlen(child->command.text); at > 0;)
+        hash = prepend(hash, child->command.text[--at]);
+    for (const struct wrapper *each = ws_map_get(&history->wrappers, hash); each;
+         each = each->earlier)
+        if (each->program->end_s >= child->start_s && kinship_of(each->program, child) == EVIDENT)
+            return each->program;
+    return NULL;
+}
+
+/* Gives the latest of the running programs that are the likeliest parents, or NULL. */
+static const struct program *find_parent(const struct history *history, const struct program *child)
+{
+    bool is_worker = child->command.kind == WS_COMMAND_WORKER;
+    const struct program *wrapper = is_worker ? NULL : find_wrapper(history, child);
+    double min_end_s =
+        child->start_s +
+        (is_worker ? 0 : fmax(ws_input_length_s(child->first) - history->max_blur_s, 0));
+    for (const struct program *each = history->latest; each && !wrapper;) {
+        if (each->end_s < min_end_s)
+            each = each->outlasting;
+        else if (!is_worker && each->root->shape == child->shape)
+            each = each->unlike;
+        else if (kinship_of(each, child) == UNRELATED)
+            each = each->previous;
+        else
+            return each;
     }
-    running->count = kept;
-    return parent;
+    return wrapper;
+}
+
+static void remember(struct ws_arena *arena, struct history *history, struct program *program)
+{
+    const struct program *previous = history->latest;
+    history->latest = program;
+    program->previous = program->outlasting = previous;
+    while (program->outlasting && program->outlasting->end_s <= program->end_s)
+        program->outlasting = program->outlasting->outlasting;
+    program->unlike =
+        previous && previous->root->shape == program->root->shape ? previous->unlike : previous;
+    const char *text = program->command.text;
+    uint64_t hash = 0;
+    for (size_t at = strlen(text); at-- > 0; hash = prepend(hash, text[at])) {
+        if (text[at] != ' ')
+            continue;
+        struct wrapper *wrapper = WS_NEW(arena, struct wrapper, 1);
+        *wrapper = (struct wrapper){program, ws_map_get(&history->wrappers, hash)};
+        while (wrapper->earlier && wrapper->earlier->program->end_s < program->start_s)
+            wrapper->earlier = wrapper->earlier->earlier;
+        ws_map_put(&history->wrappers, hash, wrapper);
+    }
 }
 
 void ws_children_join(struct ws_arena *arena, const struct ws_job_groups *runs,
                       struct ws_job_groups *jobs)
 {
-    struct programs programs = {0};
-    struct programs running = {0};
+    WS_LIST(struct program *) programs = {0};
+    struct history history = {0};
     WS_EACH (run, *runs) {
         if (runs->count > 1 && has_pid_as_jobid(run))
             *WS_PUSH(arena, &programs) = program_of(arena, run);
@@ -144,8 +203,13 @@ void ws_children_join(struct ws_arena *arena, const struct ws_job_groups *runs,
     WS_SORT(programs, by_start);
     WS_EACH (each, programs) {
         struct program *program = *each;
-        enum kinship kinship;
-        const struct program *parent = find_parent(&running, program, &kinship);
+        if (history.latest && history.latest->first->uid != program->first->uid) {
+            ws_map_free(&history.wrappers);
+            history = (struct history){0};
+        }
+        history.max_blur_s = fmax(history.max_blur_s, program->first->blur_s);
+        const struct program *parent = find_parent(&history, program);
+        enum kinship kinship = parent ? kinship_of(parent, program) : UNRELATED;
         struct program *root = program->root = parent ? parent->root : program;
         if (!parent) {
             root->job = jobs->count;
@@ -158,6 +222,7 @@ void ws_children_join(struct ws_arena *arena, const struct ws_job_groups *runs,
         if (parent && kinship == LIKELY && !root->command.is_launcher && !job->doubtful_child &&
             program->end_s - program->start_s >= NOTABLE_SHARE * (root->end_s - root->start_s))
             job->doubtful_child = program->first;
-        *WS_PUSH(arena, &running) = program;
+        remember(arena, &history, program);
     }
+    ws_map_free(&history.wrappers);
 }

@@ -16,6 +16,11 @@
 #define LARGEST_CHUNK ((uint64_t)4 << 20)
 #define MOST_HELD_BACK ((uint64_t)24 << 20)
 
+/* A small region first gets a buffer from the heap. A larger one would be mapped anew for each log.
+ */
+#define SMALL_REGION ((uint64_t)64 << 10)
+#define SMALL_BUFFER ((uint64_t)1536 << 10)
+
 enum {
     MOST_THREADS = 4,  /* the taker works alone, and three inflaters keep it busy */
     MOST_GUESSES = 16, /* of a stream's start, in one chunk */
@@ -51,7 +56,7 @@ struct worker {
     uint64_t window_start;
     uint64_t window_end;
     unsigned char *out;
-    size_t out_capacity;
+    size_t out_capacity, max_capacity;
     size_t out_size;
 };
 
@@ -71,6 +76,16 @@ static enum ws_status load_window(struct worker *worker, uint64_t start, struct 
     return status;
 }
 
+/* False if the buffer has its full size already. */
+static bool grow_buffer(struct worker *worker)
+{
+    if (worker->out_capacity == worker->max_capacity)
+        return false;
+    worker->out_capacity = worker->max_capacity;
+    worker->out = ws_realloc(worker->out, worker->out_capacity);
+    return true;
+}
+
 /* Inflates whole streams that start from `at` and before `end`. Returns where it got to. */
 static uint64_t inflate_streams(struct worker *worker, uint64_t at, uint64_t end)
 {
@@ -78,11 +93,13 @@ static uint64_t inflate_streams(struct worker *worker, uint64_t at, uint64_t end
     while (worker->inflater && at < end && at >= worker->window_start && at < worker->window_end) {
         size_t consumed;
         size_t produced;
-        if (libdeflate_zlib_decompress_ex(
-                worker->inflater, worker->window + (at - worker->window_start),
-                (size_t)(worker->window_end - at), worker->out + worker->out_size,
-                worker->out_capacity - worker->out_size, &consumed,
-                &produced) != LIBDEFLATE_SUCCESS)
+        enum libdeflate_result result = libdeflate_zlib_decompress_ex(
+            worker->inflater, worker->window + (at - worker->window_start),
+            (size_t)(worker->window_end - at), worker->out + worker->out_size,
+            worker->out_capacity - worker->out_size, &consumed, &produced);
+        if (result == LIBDEFLATE_INSUFFICIENT_SPACE && grow_buffer(worker))
+            continue;
+        if (result != LIBDEFLATE_SUCCESS)
             break;
         at += consumed;
         worker->out_size += produced;
@@ -129,7 +146,7 @@ static enum ws_status unpack_stream(struct worker *worker, struct ws_unpacker *u
     worker->out_size = 0;
     do {
         enum ws_status status = WS_OK;
-        if (worker->out_size == worker->out_capacity) {
+        if (worker->out_size == worker->out_capacity && !grow_buffer(worker)) {
             status = deliver(worker, worker->out, worker->out_size);
             worker->out_size = 0;
             unverified = true;
@@ -216,8 +233,11 @@ static void work(void *context)
         .shared = shared,
         .inflater = packing == WS_PACKING_ZLIB ? libdeflate_alloc_decompressor() : NULL,
         .window = ws_malloc((size_t)least(2 * shared->chunk_size, shared->size)),
-        .out_capacity = packing == WS_PACKING_NONE ? 1 : (size_t)least(most + 1, MOST_HELD_BACK),
+        .max_capacity = packing == WS_PACKING_NONE ? 1 : (size_t)least(most + 1, MOST_HELD_BACK),
     };
+    worker.out_capacity = shared->size > SMALL_REGION
+                              ? worker.max_capacity
+                              : (size_t)least(worker.max_capacity, SMALL_BUFFER);
     worker.out = ws_malloc(worker.out_capacity);
     for (;;) {
         pthread_mutex_lock(&shared->lock);

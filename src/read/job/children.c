@@ -23,7 +23,7 @@ struct program {
     double start_s, end_s;
     struct ws_process_command command;
     struct program *root;
-    uint64_t shape; /* programs that share it are siblings */
+    uint64_t shape; /* a hash of how the program was typed */
 
     /* Among the user's programs that started earlier, or NULL: the latest, the latest that ends
      * after this one, and the latest whose root has another shape than this one's root. */
@@ -45,6 +45,7 @@ struct wrapper {
 struct history {
     const struct program *latest;
     struct ws_map wrappers; /* by the hash of the command that they end with */
+    struct ws_map roots;    /* by the hash of their command */
     double max_blur_s;
 };
 
@@ -66,8 +67,6 @@ static struct program *program_of(struct ws_arena *arena, const struct ws_job_lo
                                 .start_s = ws_input_start_s(first),
                                 .command = ws_process_command_read(arena, first->exe)};
     program->shape = ws_hash(program->command.text, program->command.typed_length);
-    for (const char *at = program->command.text; *at; at++)
-        program->shape += *at == ' ';
     WS_EACH (log, run->logs)
         program->end_s = fmax(program->end_s, ws_input_start_s(*log) + ws_input_length_s(*log));
     return program;
@@ -127,8 +126,8 @@ static enum kinship kinship_of(const struct program *parent, const struct progra
     return LIKELY;
 }
 
-/* Hashes a text from its end, so that each step gives the hash of one of its endings. */
-static uint64_t prepend(uint64_t hash, char byte)
+/* Hashes a text a byte at a time, so that each step gives the hash of a beginning or an ending. */
+static uint64_t hash_step(uint64_t hash, char byte)
 {
     return (hash ^ (unsigned char)byte) * 0x100000001b3U + 1;
 }
@@ -138,7 +137,7 @@ static const struct program *find_wrapper(const struct history *history,
 {
     uint64_t hash = 0;
     for (size_t at = strlen(child->command.text); at > 0;)
-        hash = prepend(hash, child->command.text[--at]);
+        hash = hash_step(hash, child->command.text[--at]);
     for (const struct wrapper *each = ws_map_get(&history->wrappers, hash); each;
          each = each->earlier)
         if (each->program->end_s >= child->start_s && kinship_of(each->program, child) == EVIDENT)
@@ -146,18 +145,29 @@ static const struct program *find_wrapper(const struct history *history,
     return NULL;
 }
 
+/* If it does not, it is a sibling of every root that was typed alike. */
+static bool extends_a_root(const struct history *history, const struct program *child)
+{
+    uint64_t hash = 0;
+    for (const char *at = child->command.text; *at; hash = hash_step(hash, *at++))
+        if (*at == ' ' && ws_map_get(&history->roots, hash))
+            return true;
+    return false;
+}
+
 /* Gives the latest of the running programs that are the likeliest parents, or NULL. */
 static const struct program *find_parent(const struct history *history, const struct program *child)
 {
     bool is_worker = child->command.kind == WS_COMMAND_WORKER;
     const struct program *wrapper = is_worker ? NULL : find_wrapper(history, child);
+    bool skips_alike = !is_worker && !extends_a_root(history, child);
     double min_end_s =
         child->start_s +
         (is_worker ? 0 : fmax(ws_input_length_s(child->first) - history->max_blur_s, 0));
     for (const struct program *each = history->latest; each && !wrapper;) {
         if (each->end_s < min_end_s)
             each = each->outlasting;
-        else if (!is_worker && each->root->shape == child->shape)
+        else if (skips_alike && each->root->shape == child->shape)
             each = each->unlike;
         else if (kinship_of(each, child) == UNRELATED)
             each = each->previous;
@@ -178,7 +188,12 @@ static void remember(struct ws_arena *arena, struct history *history, struct pro
         previous && previous->root->shape == program->root->shape ? previous->unlike : previous;
     const char *text = program->command.text;
     uint64_t hash = 0;
-    for (size_t at = strlen(text); at-- > 0; hash = prepend(hash, text[at])) {
+    for (const char *at = text; *at; at++)
+        hash = hash_step(hash, *at);
+    if (program->root == program)
+        ws_map_put(&history->roots, hash, program);
+    hash = 0;
+    for (size_t at = strlen(text); at-- > 0; hash = hash_step(hash, text[at])) {
         if (text[at] != ' ')
             continue;
         struct wrapper *wrapper = WS_NEW(arena, struct wrapper, 1);
@@ -187,6 +202,13 @@ static void remember(struct ws_arena *arena, struct history *history, struct pro
             wrapper->earlier = wrapper->earlier->earlier;
         ws_map_put(&history->wrappers, hash, wrapper);
     }
+}
+
+static void forget(struct history *history)
+{
+    ws_map_free(&history->wrappers);
+    ws_map_free(&history->roots);
+    *history = (struct history){0};
 }
 
 void ws_children_join(struct ws_arena *arena, const struct ws_job_groups *runs,
@@ -203,10 +225,8 @@ void ws_children_join(struct ws_arena *arena, const struct ws_job_groups *runs,
     WS_SORT(programs, by_start);
     WS_EACH (each, programs) {
         struct program *program = *each;
-        if (history.latest && history.latest->first->uid != program->first->uid) {
-            ws_map_free(&history.wrappers);
-            history = (struct history){0};
-        }
+        if (history.latest && history.latest->first->uid != program->first->uid)
+            forget(&history);
         history.max_blur_s = fmax(history.max_blur_s, program->first->blur_s);
         const struct program *parent = find_parent(&history, program);
         enum kinship kinship = parent ? kinship_of(parent, program) : UNRELATED;
@@ -224,5 +244,5 @@ void ws_children_join(struct ws_arena *arena, const struct ws_job_groups *runs,
             job->doubtful_child = program->first;
         remember(arena, &history, program);
     }
-    ws_map_free(&history.wrappers);
+    forget(&history);
 }

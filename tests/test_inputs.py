@@ -1,6 +1,7 @@
 """Every command finds the same inputs in a path, however they are packed."""
 
 import gzip
+import json
 import lzma
 import shutil
 import tarfile
@@ -8,7 +9,7 @@ import zipfile
 
 import pytest
 
-from conftest import EXAMPLES, RECORDED, run, run_json, sql
+from conftest import EXAMPLES, PROBE, RECORDED, run, run_json, sql
 from jobs import problems, small_writer, substance, warnings
 
 LOG = EXAMPLES / "small-writes.darshan"
@@ -163,3 +164,17 @@ def test_scan_finds_the_jobs_that_diagnose_finds(tmp_path, form):
     rows = sql(database, "SELECT logs, log FROM details ORDER BY logs")
     assert [count for count, _ in rows] == [1, 1, len(logs) - 2]
     assert "small-writes" in problems(run_json("diagnose", *(log for _, log in rows[:2])))
+
+
+def test_a_probe_is_taken_from_an_archive(tmp_path):
+    archive = tar(tmp_path / "site.tar.gz", {"probe.json": PROBE, "job.darshan": LOG})
+    assert (
+        run_json("probe", "--from", archive)["verdict"]
+        == run_json("probe", "--from", PROBE)["verdict"]
+    )
+    priced = run_json("diagnose", "--storage", archive, archive)
+    assert priced["findings"] == json.loads(
+        json.dumps(run_json("diagnose", "--storage", PROBE, LOG)["findings"]).replace(
+            str(PROBE), f"{archive}/probe.json"
+        )
+    )

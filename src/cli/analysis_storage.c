@@ -8,13 +8,14 @@
 enum ws_status ws_analysis_open_probes(struct ws_analysis *analysis, struct ws_error *err)
 {
     const struct ws_invocation *call = analysis->call;
-    WS_EACH (path, call->storage) {
-        struct ws_report report;
-        if (ws_probe_load(call->arena, *path, ws_input_name(*path), &report, err) != WS_OK)
+    struct ws_reports reports = {0};
+    struct ws_strings names = {0};
+    WS_EACH (path, call->storage)
+        if (ws_probes_load(call->arena, *path, &reports, &names, err) != WS_OK)
             return ws_wrap(err, "--storage");
+    for (size_t i = 0; i < reports.count; i++)
         *WS_PUSH(call->arena, &analysis->yardsticks) = (struct ws_yardstick){
-            .name = ws_input_name(*path), .probe = report.probe, .insist = true};
-    }
+            .name = names.items[i], .probe = reports.items[i].probe, .insist = true};
     return WS_OK;
 }
 

@@ -117,11 +117,10 @@ static enum ws_status load(struct ws_arena *arena, const struct ws_strings *path
                            const struct ws_goals *goals, struct ws_reports *saved,
                            struct ws_report *out, struct ws_error *err)
 {
-    WS_EACH (path, *paths) {
-        struct ws_report *part = WS_PUSH(arena, saved);
-        if (ws_probe_load(arena, *path, ws_input_name(*path), part, err) != WS_OK)
+    struct ws_strings names = {0};
+    WS_EACH (path, *paths)
+        if (ws_probes_load(arena, *path, saved, &names, err) != WS_OK)
             return err->status;
-    }
     return ws_probes_combine(arena, saved, &goals->workload, out, err);
 }
 

@@ -5,6 +5,7 @@
 #include "probe/foreign.h"
 #include "probe/sweep.h"
 #include "read/fio/output.h"
+#include "read/input/resolve.h"
 #include "read/json/document.h"
 #include "read/report/saved.h"
 
@@ -60,4 +61,21 @@ enum ws_status ws_probe_load(struct ws_arena *arena, const char *path, const cha
     if (out->inputs.count == 0)
         *WS_PUSH(arena, &out->inputs) = name;
     return WS_OK;
+}
+
+enum ws_status ws_probes_load(struct ws_arena *arena, const char *path, struct ws_reports *out,
+                              struct ws_strings *names, struct ws_error *err)
+{
+    struct ws_inputs inputs;
+    enum ws_status status = ws_inputs_resolve(arena, &path, 1, WS_WANT_PROBES, NULL, &inputs, err);
+    for (size_t i = 0; i < inputs.probes.count && status == WS_OK; i++) {
+        const struct ws_input_file *file = &inputs.probes.items[i];
+        struct ws_report *report = WS_PUSH(arena, out);
+        *WS_PUSH(arena, names) = file->name;
+        status = ws_probe_load(arena, file->path, file->name, report, err);
+        for (size_t k = 0; i == 0 && status == WS_OK && k < inputs.warnings.count; k++)
+            *WS_PUSH(arena, &report->warnings) = inputs.warnings.items[k];
+    }
+    ws_inputs_close(&inputs);
+    return status;
 }

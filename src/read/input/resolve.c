@@ -78,7 +78,7 @@ static void add_recognised(struct resolver *resolver, const struct ws_input_file
                            enum ws_content content)
 {
     struct ws_inputs *out = resolver->out;
-    if (content == WS_CONTENT_JSON && resolver->wanted != WS_WANT_LOGS)
+    if (content == WS_CONTENT_JSON && wants(resolver, WS_CONTENT_TRACE))
         *WS_PUSH(resolver->arena, &resolver->unknown_json) = *file;
     else if (!kind_names[content])
         skip(resolver, file, false, not_wanted(resolver));
@@ -213,6 +213,8 @@ static enum ws_content open_and_add(struct resolver *resolver, const struct ws_i
     else if (content == WS_CONTENT_ARCHIVE)
         skip(resolver, file, ws_content_claimed(file->name) != WS_CONTENT_FOREIGN,
              "an archive is unpacked only if it is named itself");
+    else if (is_selected && file->named && resolver->wanted == WS_WANT_PROBES)
+        add_recognised(resolver, file, WS_CONTENT_PROBE); /* its reader knows fio's other forms */
     else if (is_selected && content == WS_CONTENT_FOREIGN)
         add_foreign(resolver, file, stream);
     else if (is_selected)
@@ -322,10 +324,9 @@ static void add_unknown_json(struct resolver *resolver)
     WS_EACH (file, resolver->unknown_json) {
         bool is_large = file->bytes >= WS_STREAM_HEAD / 8; /* if packed, it may fill the head */
         enum ws_content content = WS_CONTENT_FOREIGN;
-        if (resolver->wanted != WS_WANT_ANY)
-            content = wants(resolver, WS_CONTENT_TRACE) ? WS_CONTENT_TRACE : WS_CONTENT_PROBE;
-        else if (ws_content_claimed(file->name) == WS_CONTENT_TRACE ||
-                 (is_large && (file->named || is_all_there_is)))
+        if (!wants(resolver, WS_CONTENT_REPORT) ||
+            ws_content_claimed(file->name) == WS_CONTENT_TRACE ||
+            (is_large && (file->named || is_all_there_is)))
             content = WS_CONTENT_TRACE;
         else if (file->named)
             content = WS_CONTENT_REPORT;

@@ -80,7 +80,7 @@ FILL = section("lay", "write", MIB, 1024, seconds=300, **HUGE)
             "--max-stall=1h",
             "no device is known",
         ),
-        (output(section("r", "randread", 4096, 50, 2)), "--max-p99=1s", "lasted only 2 s"),
+        (output(section("r", "randread", 4096, 50, 0.5)), "--max-p99=1s", "lasted only 0.5 s"),
         (output(section("r", "randread", 4096, 0.01)), "--max-p99=1s", "too few"),
         (output(LOOKUPS), "--max-p99=1s --threads=16", "1 read in flight"),
         (output(LOOKUPS, disks=None), "--max-p99=1s", "no device is known"),
@@ -139,7 +139,7 @@ def test_a_bound_or_a_short_run_still_shows_a_miss(judge):
     ("trials", "reason"),
     [
         ([(4, 1, 8), (8, 0.6, 8)], "no lock-step trial fed 6"),
-        ([(6, 1, 8)], "lasted only 1.8 s"),
+        ([(6, 1, 2)], "lasted only 0.45 s"),
     ],
 )
 def test_a_trial_proves_only_its_own_gpus_and_only_if_it_lasted(judge, trials, reason):

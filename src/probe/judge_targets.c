@@ -87,9 +87,9 @@ static const char *rerun_gpus(const struct ws_judge *judge)
 static const char *rerun_stall(const struct ws_judge *judge)
 {
     const struct ws_profile *profile = ws_judge_profile(judge, WS_CHECKPOINT);
-    double bytes = profile && !*profile->cache
-                       ? fmin(3 * WS_MIN_PROOF_S * profile->rate, judge->goals->checkpoint_bytes)
-                       : 0;
+    double bytes = profile && !*profile->cache ? fmin(3 * WS_MIN_EXTRAPOLATED_S * profile->rate,
+                                                      judge->goals->checkpoint_bytes)
+                                               : 0;
     return WS_JUDGE_SAY(judge, "--profile checkpoint%s%s%s", judge->goals->checkpoint_options,
                         size_option(judge, bytes / judge->probe->hosts), hosts_option(judge));
 }

@@ -9,6 +9,9 @@
 /* A run that was planned for some time may end a step or a request before it. */
 #define TIME_SLACK 0.9
 
+/* For a figure that was measured as such, and not extrapolated. */
+#define MIN_MEASURED_S 1.0
+
 /* A shorter write is enough if it lasted a second and was this share of the checkpoint. */
 #define MIN_CHECKPOINT_SHARE 0.1
 
@@ -34,12 +37,13 @@ const char *ws_doubt_dataset(struct ws_arena *arena, const struct ws_probe *prob
                            ws_bytes(bytes).text, ws_bytes(needed).text);
 }
 
-static const char *doubt_length(struct ws_arena *arena, const char *what, double seconds)
+static const char *doubt_length(struct ws_arena *arena, const char *what, double seconds,
+                                double needed_s)
 {
-    if (seconds >= TIME_SLACK * WS_MIN_PROOF_S)
+    if (seconds >= TIME_SLACK * needed_s)
         return NULL;
     return ws_arena_printf(arena, "%s lasted only %s, and a proof needs %s", what,
-                           ws_seconds(seconds).text, ws_seconds(WS_MIN_PROOF_S).text);
+                           ws_seconds(seconds).text, ws_seconds(needed_s).text);
 }
 
 static const char *doubt_device(struct ws_arena *arena, const struct ws_probe *probe,
@@ -64,9 +68,9 @@ static const char *doubt_device(struct ws_arena *arena, const struct ws_probe *p
 const char *ws_doubt_trial(struct ws_arena *arena, const struct ws_probe *probe,
                            const struct ws_trial *trial)
 {
-    const char *doubt =
-        doubt_length(arena, "the lock-step trial",
-                     trial->steps * probe->lockstep.workload.step_s / trial->utilisation);
+    const char *doubt = doubt_length(
+        arena, "the lock-step trial",
+        trial->steps * probe->lockstep.workload.step_s / trial->utilisation, MIN_MEASURED_S);
     return doubt ? doubt : ws_doubt_dataset(arena, probe, probe->dataset_bytes);
 }
 
@@ -74,8 +78,10 @@ const char *ws_doubt_checkpoint(struct ws_arena *arena, const struct ws_goals *g
                                 const struct ws_probe *probe, const struct ws_profile *profile)
 {
     double share = profile->bytes / goals->checkpoint_bytes;
-    bool enough = share >= 0.95 || (share >= MIN_CHECKPOINT_SHARE && profile->elapsed_s >= 1);
-    const char *brief = enough ? NULL : doubt_length(arena, "which", profile->elapsed_s);
+    bool enough =
+        share >= 0.95 || (share >= MIN_CHECKPOINT_SHARE && profile->elapsed_s >= MIN_MEASURED_S);
+    const char *brief =
+        enough ? NULL : doubt_length(arena, "which", profile->elapsed_s, WS_MIN_EXTRAPOLATED_S);
     if (brief && !*profile->cache)
         return ws_arena_printf(arena, "the stall is extrapolated from a write of %s, %s",
                                ws_bytes(profile->bytes).text, brief);
@@ -86,7 +92,7 @@ const char *ws_doubt_retrieval(struct ws_arena *arena, const struct ws_goals *go
                                const struct ws_probe *probe, const struct ws_profile *profile)
 {
     const char *doubt = doubt_device(arena, probe, profile);
-    doubt = doubt ? doubt : doubt_length(arena, "the reads", profile->elapsed_s);
+    doubt = doubt ? doubt : doubt_length(arena, "the reads", profile->elapsed_s, MIN_MEASURED_S);
     if (doubt)
         return doubt;
     if (!(profile->latency.count >= WS_MIN_READS_FOR_P99))

@@ -6,8 +6,8 @@
 #include "base/units.h"
 #include "probe/goals.h"
 
-/* The write cache of a drive or a controller, or a burst allowance, can carry a shorter run. */
-#define WS_MIN_PROOF_S 10.0
+/* The write cache of a drive or a controller, or a burst allowance, can carry a shorter write. */
+#define WS_MIN_EXTRAPOLATED_S 10.0
 
 /* A p99 needs some requests above it. */
 #define WS_MIN_READS_FOR_P99 300

@@ -165,21 +165,38 @@ static void split(struct ws_case *c, enum ws_op op)
         add_phase(c, op, first, last);
 }
 
-/* Phases are alike if they move about the same bytes in the same direction. */
-static void compare(struct ws_case *c, struct ws_phase *phase, double *times)
+/* Phases are alike if they move about the same bytes in the same direction. In the order of their
+ * sizes those are a range, which seldom changes from one phase to the next. */
+struct alike {
+    size_t first, end;
+    double middle_s[2]; /* the median of the others is one of these */
+    double start_s[2];  /* the two earliest */
+};
+
+static struct alike find_alike(struct ws_phase *const *phases, size_t first, size_t end,
+                               double *times)
 {
-    size_t count = 0;
-    bool is_first = true;
-    WS_EACH (other, c->report->phases) {
-        if (other != phase && other->op == phase->op &&
-            fabs(other->bytes - phase->bytes) <= phase->bytes / 3) {
-            times[count++] = other->busy_s;
-            is_first &= other->start_s > phase->start_s;
-        }
+    struct alike alike = {first, end, .start_s = {INFINITY, INFINITY}};
+    size_t count = end - first;
+    for (size_t i = 0; i < count; i++) {
+        const struct ws_phase *phase = phases[first + i];
+        times[i] = phase->busy_s;
+        alike.start_s[1] = fmin(alike.start_s[1], fmax(alike.start_s[0], phase->start_s));
+        alike.start_s[0] = fmin(alike.start_s[0], phase->start_s);
     }
-    if (count < 2)
+    for (size_t i = 0; i < 2 && count > 2; i++) {
+        size_t index = (count - 2) / 2 + i;
+        alike.middle_s[i] = ws_quantile(times, count, ((double)index + 0.5) / (double)(count - 1));
+    }
+    return alike;
+}
+
+static void compare(struct ws_case *c, struct ws_phase *phase, const struct alike *alike)
+{
+    if (alike->end - alike->first <= 2)
         return;
-    phase->usual_s = ws_quantile(times, count, 0.5);
+    bool is_first = phase->start_s < alike->start_s[1];
+    phase->usual_s = alike->middle_s[phase->busy_s <= alike->middle_s[0]];
     /* A heatmap's phase may be up to two bins shorter than it looks. */
     double blur_s = 2 * c->activity->resolution_s;
     double usual_s = fmax(phase->usual_s - blur_s / 2, phase->usual_s / 2);
@@ -201,6 +218,38 @@ static int by_start(const void *left, const void *right)
                                     : (int)a->op - (int)b->op;
 }
 
+static int by_size(const void *left, const void *right)
+{
+    const struct ws_phase *a = *(struct ws_phase *const *)left;
+    const struct ws_phase *b = *(struct ws_phase *const *)right;
+    return a->op != b->op ? (int)a->op - (int)b->op : (a->bytes > b->bytes) - (a->bytes < b->bytes);
+}
+
+static bool is_like(const struct ws_phase *other, const struct ws_phase *phase)
+{
+    return other->op == phase->op && fabs(other->bytes - phase->bytes) <= phase->bytes / 3;
+}
+
+static void compare_all(struct ws_case *c)
+{
+    size_t count = c->report->phases.count;
+    double *times = WS_NEW(c->work, double, count);
+    struct ws_phase **phases = WS_NEW(c->work, struct ws_phase *, count);
+    for (size_t i = 0; i < count; i++)
+        phases[i] = &c->report->phases.items[i];
+    ws_sort(phases, count, sizeof(struct ws_phase *), by_size);
+    struct alike alike = {0};
+    for (size_t i = 0, first = 0, end = 0; i < count; i++) {
+        while (first < i && !is_like(phases[first], phases[i]))
+            first++;
+        while (end <= i || (end < count && is_like(phases[end], phases[i])))
+            end++;
+        if (first != alike.first || end != alike.end)
+            alike = find_alike(phases, first, end, times);
+        compare(c, phases[i], &alike);
+    }
+}
+
 void ws_phases_find(struct ws_case *c)
 {
     choose_source(c);
@@ -209,9 +258,7 @@ void ws_phases_find(struct ws_case *c)
     split(c, WS_READ);
     split(c, WS_WRITE);
     WS_SORT(c->report->phases, by_start);
-    double *times = WS_NEW(c->work, double, c->report->phases.count);
-    WS_EACH (phase, c->report->phases)
-        compare(c, phase, times);
+    compare_all(c);
 }
 
 struct ws_slow_phases ws_slow_phases(const struct ws_report *report)

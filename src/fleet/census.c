@@ -133,7 +133,9 @@ enum ws_status ws_census_load(struct ws_census *census, struct ws_error *err)
     int64_t first = id_at(census->query->since > 0 ? census->query->since - HISTORY_S : 0);
     int64_t end = id_at(census->query->until);
     /* Room that is not used is never touched, and so is cheaper than growing the list. */
-    census->jobs.capacity = (size_t)WS_STORE_INTEGER(store, "SELECT count(*) FROM jobs", "");
+    census->jobs.capacity = (size_t)WS_STORE_INTEGER(
+        store, store->has_additions ? "SELECT count(*) FROM details" : "SELECT count(*) FROM jobs",
+        "");
     census->jobs.items = census->jobs.capacity
                              ? WS_NEW(census->arena, struct ws_census_job, census->jobs.capacity)
                              : NULL;

@@ -46,17 +46,16 @@ static struct user *user_for(struct directory *directory, int64_t uid)
 static uint32_t count_jobs(struct directory *directory, int64_t uid, uint32_t name, size_t jobs)
 {
     struct ws_census *census = directory->census;
-    struct user *user = user_for(directory, uid);
-    uint64_t key = (uint64_t)user->number << 32 | name;
+    uint64_t key = (uint64_t)uid * 0x9e3779b97f4a7c15U + name;
     struct alias *alias = ws_map_get(&directory->aliases_by_key, key);
     if (!alias) {
         alias = WS_NEW(census->arena, struct alias, 1);
-        *alias = (struct alias){user, census->logged_names.all.items[name], 0};
+        *alias = (struct alias){user_for(directory, uid), census->logged_names.all.items[name], 0};
         ws_map_put(&directory->aliases_by_key, key, alias);
         *WS_PUSH(census->arena, &directory->aliases) = alias;
     }
     alias->jobs += jobs;
-    return user->number;
+    return alias->user->number;
 }
 
 /* Gives the jobs up to this id their users. Only a damaged store has jobs without a uid. */
@@ -83,10 +82,12 @@ static void count_other_times(struct directory *directory, int64_t first, int64_
 {
     struct ws_census *census = directory->census;
     const char *wanted = census->query->user;
-    sqlite3_stmt *row = ws_store_query(census->store,
-                                       "SELECT uid, count(*) FROM jobs CROSS JOIN details ON job = "
-                                       "id WHERE (id < ? OR id >= ?) AND user = ? GROUP BY uid",
-                                       "iit", first, end, wanted);
+    sqlite3_stmt *row =
+        ws_store_query(census->store,
+                       "SELECT uid, count(*) FROM (SELECT id FROM jobs WHERE id < ?1 AND user = ?3"
+                       " UNION ALL SELECT id FROM jobs WHERE id >= ?2 AND user = ?3)"
+                       " CROSS JOIN details ON job = id GROUP BY uid",
+                       "iit", first, end, wanted);
     while (ws_store_next(census->store, row))
         count_jobs(directory, sqlite3_column_int64(row, 0),
                    ws_names_number(census->arena, &census->logged_names, wanted, strlen(wanted)),

@@ -1,6 +1,7 @@
 /* Choosing the passages that a finding cites. */
 #include <string.h>
 
+#include "base/map.h"
 #include "knowledge/collection.h"
 
 enum { BUILTIN_CITATIONS = 2, MOST_LOOKED_AT = 400, MOST_TRIED = 4, NEIGHBOURS = 4 };
@@ -153,17 +154,29 @@ enum ws_status ws_knowledge_cite(struct ws_knowledge *knowledge, struct ws_arena
                                  struct ws_report *report, struct ws_error *err)
 {
     enum ws_status status = report->findings.count > 0 ? ws_collection_open(knowledge, err) : WS_OK;
+    /* A fleet's report may have hundreds of findings that differ only in their symptoms. */
+    struct ws_map by_query = {0};
     WS_EACH (finding, report->findings) {
         if (finding->citations.count > 0)
             continue;
         struct ws_arena scratch = {0};
-        if (status == WS_OK)
+        const char *query = query_for(&scratch, finding);
+        const struct ws_citations *known = ws_map_get(&by_query, ws_hash(query, strlen(query)));
+        if (known) {
+            WS_EACH (citation, *known)
+                *WS_PUSH(arena, &finding->citations) = *citation;
+        } else if (status == WS_OK) {
             status =
                 cite_builtin(knowledge->indexes[WS_INDEX_BUILTIN], arena, &scratch, finding, err);
+            struct ws_citations *builtin = WS_NEW(arena, struct ws_citations, 1);
+            *builtin = finding->citations;
+            ws_map_put(&by_query, ws_hash(query, strlen(query)), builtin);
+        }
         if (status == WS_OK &&
             (knowledge->indexes[WS_INDEX_SITE] || knowledge->indexes[WS_INDEX_USER]))
             status = cite_added(knowledge, arena, &scratch, finding, err);
         ws_arena_free(&scratch);
     }
+    ws_map_free(&by_query);
     return status;
 }

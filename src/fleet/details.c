@@ -8,9 +8,10 @@
 
 enum { MAX_LOGS_LISTED = 8 };
 
+/* Not of the kinds WS_MPI_JOB, which the index leaves out, and WS_BUNDLE. */
 #define SELECT_LOGS                                                                                \
     "SELECT path, name FROM files CROSS JOIN folders ON folders.id = folder"                       \
-    " WHERE job = ?1 AND kind != 1 AND state = 'diagnosed'"
+    " WHERE job = ?1 AND kind != 1 AND kind != 3 AND state = 'diagnosed'"
 
 struct places {
     struct ws_strings logs; /* one more than can be listed, at most */

@@ -112,7 +112,7 @@ def test_one_log_of_a_text_can_be_named(tmp_path):
     (tmp_path / "all.txt").write_text(text_of(LOG, FIXED))
     named = run("ask", tmp_path / "all.txt", "Why?", status=2).stderr
     assert f"{tmp_path}/all.txt/log-1" in named
-    assert run("dump", tmp_path / "all.txt" / "log-2").stdout == text_of(FIXED)
+    assert run("dump", f"{tmp_path}/all.txt/./log-2").stdout == text_of(FIXED)
 
 
 @pytest.mark.parametrize("filler", [b"", b"no log\n"], ids=["empty", "foreign"])

@@ -121,6 +121,31 @@ def test_a_schedulers_neighbouring_jobs_are_not_parent_and_child(diagnose, tmp_p
     assert process_counts(diagnose(tmp_path)) == [1, 1]
 
 
+@pytest.mark.parametrize("form", ["renamed", "text"])
+@pytest.mark.parametrize(
+    ("child", "runtime", "pid", "jobs"),
+    [("./helper", 2, 510, 1), ("./app", 90, 501, 1), ("./other", 90, 501, 2), ("./b", 2, 900, 2)],
+)
+def test_children_without_darshans_names(
+    whyslow, diagnose, tmp_path, form, child, runtime, pid, jobs
+):
+    logs = [
+        record(tmp_path, "timeout 1h ./app", 0, 100, 500),
+        record(tmp_path, child, 0.9, runtime, pid),
+    ]
+    for number, log in enumerate(logs):
+        if form == "text":
+            log.write_text(whyslow("dump", log).stdout)
+        log.rename(tmp_path / str(number))
+    assert len(process_counts(diagnose(tmp_path))) == jobs
+
+
+def test_a_job_is_not_named_after_the_utility_that_ran_first(diagnose, tmp_path):
+    record(tmp_path, "cp in /tmp", 0, 60, 100, SLURM)
+    record(tmp_path, "./app", 61, 30, 101, SLURM)
+    assert diagnose(tmp_path)["job"]["exe"].strip() == "./app"
+
+
 def test_each_of_two_wrappers_gets_its_own_child(diagnose, tmp_path):
     record(tmp_path, "timeout 60 ./a", 0, 10, 500)
     record(tmp_path, "timeout 60 ./b", 0.001, 9.9, 501)

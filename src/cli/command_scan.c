@@ -19,8 +19,12 @@ static enum ws_status resolve(const struct ws_invocation *call, struct ws_string
 {
     WS_EACH (path, call->operands) {
         struct stat file;
-        if (stat(*path, &file) == 0 && !S_ISDIR(file.st_mode) && !S_ISREG(file.st_mode))
-            return ws_fail(err, WS_EINPUT, "%s: it is neither a folder nor a regular file", *path);
+        if (stat(*path, &file) == 0 ? !S_ISDIR(file.st_mode) && !S_ISREG(file.st_mode)
+                                    : errno == ENOTDIR || strcmp(*path, "-") == 0)
+            return ws_fail(err, WS_EINPUT,
+                           "%s: it is neither a folder nor a regular file; scan keeps track of "
+                           "whole files, so it takes no pipe and no member of an archive",
+                           *path);
         char *real = access(*path, R_OK) == 0 ? realpath(*path, NULL) : NULL;
         if (!real)
             return ws_fail(err, WS_EINPUT, "%s: %s", *path, strerror(errno));

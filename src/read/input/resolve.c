@@ -273,13 +273,15 @@ static void add_file(struct resolver *resolver, struct ws_input_file file,
 /* A path that goes on past a file's name, such as run.tar/logs. */
 static enum ws_status add_member(struct resolver *resolver, const char *path, struct ws_error *err)
 {
-    char *member = ws_arena_strdup(resolver->arena, path);
-    while (ws_ends_with(member, "/"))
-        *strrchr(member, '/') = '\0';
-    char *container = ws_arena_strdup(resolver->arena, member);
+    char *container = ws_arena_strdup(resolver->arena, path);
     struct stat status = {0};
     while (stat(container, &status) != 0 && strchr(container, '/'))
         *strrchr(container, '/') = '\0';
+    const char *member = container;
+    struct ws_strings parts = ws_text_split(resolver->arena, path + strlen(container), "/");
+    WS_EACH (part, parts)
+        if (strcmp(*part, ".") != 0)
+            member = ws_arena_printf(resolver->arena, "%s/%s", member, *part);
     resolver->member = member;
     resolver->members_found = 0;
     if (S_ISREG(status.st_mode))
@@ -287,7 +289,8 @@ static enum ws_status add_member(struct resolver *resolver, const char *path, st
     resolver->member = NULL;
     return resolver->members_found > 0
                ? WS_OK
-               : ws_fail(err, WS_EINPUT, "%s is not a folder, nor an archive that holds it",
+               : ws_fail(err, WS_EINPUT,
+                         "%s is not a folder, nor an archive that holds it as a regular file",
                          container);
 }
 

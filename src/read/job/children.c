@@ -11,6 +11,11 @@
 #define MAX_PIDS_PER_S 500.0
 #define SMALLEST_PID_MAX 32768
 
+/* A renamed log does not show whether its job id is a scheduler's. Few of a scheduler's jobs are
+ * this short and follow another so closely. */
+#define MAX_RENAMED_LEAP 64
+#define MAX_RENAMED_HELPER_S 10.0
+
 #define PYTHON_START_S 0.01 /* before which it can have started nothing */
 
 /* A process that takes this share of its job would change the report if it were unrelated. */
@@ -24,6 +29,7 @@ struct program {
     struct ws_process_command command;
     struct program *root;
     uint64_t shape; /* a hash of how the program was typed */
+    bool is_renamed;
 
     /* Among the user's programs that started earlier, or NULL: the latest, the latest that ends
      * after this one, and the latest whose root has another shape than this one's root. */
@@ -58,12 +64,20 @@ static bool has_pid_as_jobid(const struct ws_job_logs *run)
     return false;
 }
 
+static bool is_renamed(const struct ws_job_logs *run)
+{
+    const struct ws_input *first = run->logs.items[0];
+    return first->pid == 0 && !first->is_snapshot && first->jobid > 0 &&
+           first->jobid <= INT32_MAX && !has_pid_as_jobid(run);
+}
+
 static struct program *program_of(struct ws_arena *arena, const struct ws_job_logs *run)
 {
     struct program *program = WS_NEW(arena, struct program, 1);
     const struct ws_input *first = run->logs.items[0];
     *program = (struct program){.run = run,
                                 .first = first,
+                                .is_renamed = is_renamed(run),
                                 .start_s = ws_input_start_s(first),
                                 .command = ws_process_command_read(arena, first->exe)};
     program->shape = ws_hash(program->command.text, program->command.typed_length);
@@ -89,6 +103,8 @@ static bool pid_may_follow(const struct program *earlier, const struct program *
     while (limit <= earlier->first->jobid)
         limit *= 2;
     int64_t leap = later->first->jobid - earlier->first->jobid;
+    if (earlier->is_renamed || later->is_renamed)
+        return leap > 0 && leap <= MAX_RENAMED_LEAP;
     return (double)(leap > 0 ? leap : leap + limit) <=
            MAX_PID_LEAP + MAX_PIDS_PER_S * (later->start_s - earlier->start_s);
 }
@@ -110,6 +126,8 @@ static enum kinship kinship_of(const struct program *parent, const struct progra
     if (!pid_may_follow(parent, child) && !pid_may_follow(parent->root->latest, child))
         return UNRELATED;
     double blur_s = fmax(parent->first->blur_s, child->first->blur_s);
+    if (child->start_s > parent->end_s + blur_s)
+        return UNRELATED;
     /* Python's resource tracker outlives the program that started it. */
     if (child->command.kind == WS_COMMAND_WORKER)
         return parent->command.is_python && parent->command.kind != WS_COMMAND_WORKER ? EVIDENT
@@ -118,6 +136,10 @@ static enum kinship kinship_of(const struct program *parent, const struct progra
         return UNRELATED;
     if (ws_process_command_wraps(&parent->command, &child->command))
         return EVIDENT;
+    double child_s = child->end_s - child->start_s;
+    if ((parent->is_renamed || child->is_renamed) &&
+        child_s >= fmin(MAX_RENAMED_HELPER_S, parent->end_s - parent->start_s))
+        return UNRELATED;
     if (parent->command.kind == WS_COMMAND_SESSION || parent->command.kind == WS_COMMAND_WORKER ||
         (parent->command.is_python && child->start_s + blur_s < parent->start_s + PYTHON_START_S) ||
         are_siblings(&parent->command, &child->command) ||
@@ -162,8 +184,7 @@ static const struct program *find_parent(const struct history *history, const st
     const struct program *wrapper = is_worker ? NULL : find_wrapper(history, child);
     bool skips_alike = !is_worker && !extends_a_root(history, child);
     double min_end_s =
-        child->start_s +
-        (is_worker ? 0 : fmax(ws_input_length_s(child->first) - history->max_blur_s, 0));
+        child->start_s + (is_worker ? 0 : ws_input_length_s(child->first)) - history->max_blur_s;
     for (const struct program *each = history->latest; each && !wrapper;) {
         if (each->end_s < min_end_s)
             each = each->outlasting;
@@ -217,7 +238,7 @@ void ws_children_join(struct ws_arena *arena, const struct ws_job_groups *runs,
     WS_LIST(struct program *) programs = {0};
     struct history history = {0};
     WS_EACH (run, *runs) {
-        if (runs->count > 1 && has_pid_as_jobid(run))
+        if (runs->count > 1 && (has_pid_as_jobid(run) || is_renamed(run)))
             *WS_PUSH(arena, &programs) = program_of(arena, run);
         else
             *WS_PUSH(arena, jobs) = *run;

@@ -8,6 +8,7 @@
 #include "model/report.h"
 #include "read/darshan/log.h"
 #include "read/job/builder.h"
+#include "read/job/command.h"
 
 /* The value of a "key=value" line, or NULL. */
 static const char *metadata_value(struct ws_arena *arena, const char *metadata, const char *key)
@@ -154,6 +155,22 @@ static int64_t process_number(const struct ws_job_logs *logs, size_t index, int6
     return (*next)++;
 }
 
+/* A batch script often starts with a utility such as mkdir, which says nothing of the job. */
+static const char *title_of(struct ws_arena *arena, const struct ws_job_logs *logs,
+                            const struct ws_input *origin)
+{
+    const struct ws_input *title = origin;
+    if (logs->logs.count == 1 ||
+        ws_process_command_read(arena, origin->exe).kind != WS_COMMAND_UTILITY)
+        return origin->exe;
+    WS_EACH (log, logs->logs)
+        if (seconds_after(*log, origin) >= ws_input_length_s(origin) &&
+            (title == origin || ws_input_length_s(*log) > ws_input_length_s(title)) &&
+            ws_process_command_read(arena, (*log)->exe).kind == WS_COMMAND_APPLICATION)
+            title = *log;
+    return title->exe;
+}
+
 /* What the headers say of the job as a whole. Returns the log that started first. */
 static const struct ws_input *describe(struct ws_arena *arena, const struct ws_job_logs *logs,
                                        struct ws_job *job)
@@ -168,7 +185,7 @@ static const struct ws_input *describe(struct ws_arena *arena, const struct ws_j
         input->process = input->nprocs == 1 ? process_number(logs, i, &processes) : 0;
     }
     *job = (struct ws_job){
-        .exe = ws_arena_strdup(arena, origin->exe),
+        .exe = ws_arena_strdup(arena, title_of(arena, logs, origin)),
         .release = "",
         .uid = origin->uid,
         .jobid = origin->jobid,
@@ -198,6 +215,14 @@ static void end_process(struct ws_builder *builder)
         process->end_s = fmax(process->start_s, builder->latest_s);
 }
 
+static bool has_blurred_processes(const struct ws_job_logs *logs)
+{
+    size_t count = 0;
+    WS_EACH (log, logs->logs)
+        count += !(*log)->is_trace_text && ws_input_length_s(*log) < 2 * (*log)->blur_s;
+    return count > 1;
+}
+
 /* `latest_s` is the last timestamp in any of the logs. */
 static void finish(struct ws_builder *builder, size_t log_count, double latest_s)
 {
@@ -219,6 +244,11 @@ static void finish(struct ws_builder *builder, size_t log_count, double latest_s
             arena, &job->warnings,
             "The input does not give the run time or the number of processes. They were "
             "taken from the last I/O and the highest rank, so shares of the run may be too high.");
+    if (job->independent && has_blurred_processes(builder->logs))
+        ws_strings_add(arena, &job->warnings,
+                       "These logs give each start in whole seconds, so short processes that "
+                       "followed each other seem to overlap, and times and costs may be too low. "
+                       "Binary logs of Darshan 3.4.1 or newer have exact starts.");
     if (job->unfinished)
         ws_strings_add(arena, &job->warnings, WS_UNFINISHED_WARNING);
     if (job->unfinished && !job->independent && (double)log_count < job->nprocs) {

@@ -60,6 +60,14 @@ def lose(categories, start, end):
     return change
 
 
+def locations_of(name, folder):
+    """Unpack a recorded OTF2 run, and list its files of events."""
+    needs_otf2()
+    with tarfile.open(SUITES / "traces" / f"{name}.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return sorted(folder.rglob("*.evt"))
+
+
 def assert_unknown(report):
     assert (problems(report), report["blame"]) == ([], "unknown")
 
@@ -186,9 +194,17 @@ def test_a_cut_nsight_export_leaves_the_culprit(tmp_path):
 
 @pytest.mark.parametrize("name", ["krylov-healthy", "halo-healthy-output", "farm-healthy"])
 def test_cut_otf2_locations_neither_accuse_nor_clear(name, tmp_path):
-    needs_otf2()
-    with tarfile.open(SUITES / "traces" / f"{name}.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
-    for path, share in zip(sorted(tmp_path.rglob("*.evt")), (0.7, 0.3, 0.5, 0.9), strict=False):
+    for path, share in zip(locations_of(name, tmp_path), (0.7, 0.3, 0.5, 0.9), strict=False):
         cut(path, share)
         assert_unknown(detect(tmp_path))
+
+
+def test_a_pipeline_without_a_stage_has_no_slower_half(tmp_path):
+    cut(locations_of("pipeline-healthy", tmp_path)[2], 0.3)
+    assert_unknown(detect(tmp_path))
+
+
+def test_messages_are_still_matched_rightly_after_a_cut(tmp_path):
+    for path in locations_of("halo-slow-link", tmp_path)[1:3]:
+        cut(path, 0.9)
+    assert problems(detect(tmp_path)) == [("slow-link", [4])]

@@ -299,7 +299,8 @@ static enum ws_fault_kind classify_computing(const struct ws_inquiry *inquiry,
     /* Everything is slower. If others on its host are healthy, it has more to do or shares a core.
      */
     bool shares_host =
-        worker->host != WS_NOWHERE && timeline->hosts.items[worker->host].workers.count > 1;
+        worker->host != WS_NOWHERE && (timeline->hosts.items[worker->host].workers.count > 1 ||
+                                       ws_timeline_lacks_workers(timeline));
     return profile->roughness > ROUGH / 2 && fault->anomaly.ragged > WS_RAGGED / 3 ? WS_INTERFERENCE
            : shares_host ? WS_LOAD_IMBALANCE
                          : WS_SLOW_HOST;

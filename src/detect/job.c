@@ -88,8 +88,8 @@ static double scan_use(struct ws_inquiry *inquiry, const struct ws_role *role, e
     for (size_t region = 0; region < timeline->regions.count; region++) {
         struct ws_anomaly found = scan_region(inquiry, role, use, region, row, values);
         /* A lone slow step on all ranks is an evaluation or a save that has no name. */
-        bool excused =
-            found.shape == WS_SHAPE_SPIKES && (use != WS_USE_IO && role->workers.count > 1);
+        bool excused = found.shape == WS_SHAPE_SPIKES && use != WS_USE_IO &&
+                       (role->workers.count > 1 || ws_timeline_lacks_workers(timeline));
         if (found.shape != WS_SHAPE_NONE && !excused &&
             found.score * found.excess_s > best.score * best.excess_s)
             best = found;

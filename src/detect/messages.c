@@ -10,9 +10,11 @@
 struct route {
     size_t from;
     WS_LIST(double) starts_s;
-    bool truncated; /* the trace of either is, so the numbers of sends and waits need not fit */
+    size_t in_steps;  /* the sends that lie in a step that is judged */
+    size_t each_wait; /* the sends that each wait for them completes; 0 if that is not known */
     size_t taken;
     size_t named; /* receives that name this sender */
+    size_t named_in_steps;
     double bytes;
     float *transfer_s; /* by step, of those receives */
 };
@@ -20,6 +22,7 @@ struct route {
 struct inbox {
     WS_LIST(struct route *) routes;
     size_t waits; /* that name no sender */
+    size_t waits_in_steps;
     size_t waits_seen;
     float *transfer_s;  /* by step, of those */
     bool has_strangers; /* it talks to ranks that have no trace */
@@ -58,11 +61,10 @@ static void take_send(void *context, size_t worker, size_t step, const struct ws
         route = *WS_PUSH(&post->scratch, &post->inboxes[to].routes) =
             WS_NEW(&post->scratch, struct route, 1);
         route->from = worker;
-        route->truncated =
-            timeline->workers.items[worker].truncated || timeline->workers.items[to].truncated;
         ws_map_put(&post->routes, ws_mix(worker, to), route);
     }
     *WS_PUSH(&post->scratch, &route->starts_s) = ws_message_start_s(timeline, worker, message);
+    route->in_steps += step != WS_NOWHERE;
     route->bytes += message->bytes;
     /* A send that blocks is waiting for its receiver. */
     if (step != WS_NOWHERE && message->seconds > timeline->typical_step_s / 100)
@@ -77,13 +79,28 @@ static bool is_wait(const struct ws_contact *message)
 static void count_wait(void *context, size_t worker, size_t step, const struct ws_contact *message)
 {
     struct post *post = context;
-    (void)step;
     struct route *route =
         message->talk == WS_TALK_RECEIVE ? find_route(post, message->peer, worker) : NULL;
-    if (route)
+    if (route) {
         route->named++;
-    else if (is_wait(message) && message->peer < 0)
+        route->named_in_steps += step != WS_NOWHERE;
+    } else if (is_wait(message) && message->peer < 0) {
         post->inboxes[worker].waits++;
+        post->inboxes[worker].waits_in_steps += step != WS_NOWHERE;
+    }
+}
+
+/* Where traces end at different times, only the steps that both have tell the proportion. */
+static size_t sends_for_each_wait(const struct ws_timeline *timeline, const struct route *route,
+                                  const struct inbox *inbox)
+{
+    size_t count = route->starts_s.count;
+    size_t waits = route->named ? route->named : inbox->waits;
+    if (!ws_timeline_is_incomplete(timeline))
+        return waits > 0 && count % waits == 0 ? count / waits : 0;
+    size_t waits_in_steps = route->named ? route->named_in_steps : inbox->waits_in_steps;
+    double each = (double)route->in_steps / fmax((double)waits_in_steps, 1);
+    return fabs(each - round(each)) < 0.1 ? (size_t)round(each) : 0;
 }
 
 /* When the last message of this route that the wait completes was sent; NaN if it completes none.
@@ -92,10 +109,10 @@ static double advance(struct route *route, const struct inbox *inbox, double end
 {
     size_t before = route->taken;
     size_t count = route->starts_s.count;
-    if (route->named == count)
+    if (route->named > 0 && route->each_wait == 1)
         route->taken += route->taken < count;
-    else if (route->named == 0 && !route->truncated && count % inbox->waits == 0)
-        route->taken = inbox->waits_seen * (count / inbox->waits);
+    else if (route->named == 0 && route->each_wait > 0)
+        route->taken = (size_t)fmin((double)(inbox->waits_seen * route->each_wait), (double)count);
     else
         while (route->taken < count &&
                route->starts_s.items[route->taken] <= end_s + CLOCK_ERROR_S &&
@@ -156,9 +173,11 @@ static void add_receiver(struct post *post, size_t worker)
     struct inbox *inbox = &post->inboxes[worker];
     ws_talks_each(timeline, worker, count_wait, post);
     inbox->transfer_s = WS_NEW(timeline->arena, float, timeline->steps);
-    WS_EACH (route, inbox->routes)
+    WS_EACH (route, inbox->routes) {
         (*route)->transfer_s =
             (*route)->named ? WS_NEW(timeline->arena, float, timeline->steps) : NULL;
+        (*route)->each_wait = sends_for_each_wait(timeline, *route, inbox);
+    }
     ws_talks_each(timeline, worker, take_wait, post);
 
     struct ws_channel unnamed = {.transfer_s = inbox->transfer_s};

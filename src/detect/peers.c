@@ -268,6 +268,29 @@ static void suspect_majority(struct search *search, const struct ws_role *role)
         best[*worker] = (struct ws_anomaly){0};
 }
 
+static bool is_long(const struct search *search, const struct ws_anomaly *anomaly)
+{
+    return (anomaly->shape == WS_SHAPE_LASTING || anomaly->shape == WS_SHAPE_WINDOW) &&
+           2 * (anomaly->to - anomaly->from) > search->timeline->steps;
+}
+
+/* If half of the processes that are left are slower for long, those that were left out would
+ * decide which half is the usual one. GPUs show that they run the same kernels. */
+static void drop_undecided(struct search *search, const struct ws_role *role)
+{
+    struct ws_anomaly *best = &search->best[WS_USE_COMPUTE * search->timeline->workers.count];
+    size_t slower = 0;
+    WS_EACH (worker, role->workers)
+        slower += is_long(search, &best[*worker]);
+    /* Without steps, even one of two may only be a master beside its worker. */
+    if ((slower < 2 && search->timeline->cut.kind != WS_CUT_TIME) ||
+        2 * slower < role->workers.count || ws_have_devices(search->timeline, &role->workers))
+        return;
+    WS_EACH (worker, role->workers)
+        if (is_long(search, &best[*worker]))
+            best[*worker] = (struct ws_anomaly){0};
+}
+
 /* A host's workers together may show what none does alone. */
 static void scan_hosts(struct search *search, enum ws_use use, double *values)
 {
@@ -350,6 +373,8 @@ void ws_inquire_peers(struct ws_inquiry *inquiry)
             scan_regions(&search, role, values);
         if (role->standard.count < role->workers.count)
             suspect_majority(&search, role);
+        if (ws_timeline_lacks_workers(timeline))
+            drop_undecided(&search, role);
         ws_arena_free(&search.scratch);
     }
     for (int use = 0; use < WS_OWN_USES && timeline->hosts.count > 1; use++)

@@ -103,7 +103,7 @@ static size_t expected_size(const struct ws_timeline *timeline, const struct ws_
         return first->message->group_size;
     /* A rank without a usable trace may be a member too. */
     bool lacks_ranks = (double)timeline->workers.count < timeline->world_size ||
-                       (ws_timeline_is_incomplete(timeline) && timeline->left_out);
+                       ws_timeline_lacks_workers(timeline);
     return ws_role_of(timeline, first->worker)->workers.count + lacks_ranks;
 }
 

@@ -146,6 +146,12 @@ static inline bool ws_timeline_is_incomplete(const struct ws_timeline *timeline)
     return timeline->truncated || timeline->lost_gpu_records || timeline->short_traces;
 }
 
+/* Whether workers were left out, as their traces are incomplete. */
+static inline bool ws_timeline_lacks_workers(const struct ws_timeline *timeline)
+{
+    return timeline->left_out && ws_timeline_is_incomplete(timeline);
+}
+
 /* The index in a table of [worker][step]. */
 static inline size_t ws_cell(const struct ws_timeline *timeline, size_t worker, size_t step)
 {

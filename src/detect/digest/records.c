@@ -19,9 +19,9 @@ struct launch {
 struct census {
     struct ws_digesting *work;
     struct ws_arena arena;
-    uint8_t *calls;  /* by name: an `enum call` */
-    uint8_t *linked; /* a bit for the link of each event on a device, modulo `bits` */
-    size_t bits;
+    uint8_t *calls;   /* by name: an `enum call` */
+    uint8_t *linked;  /* a bit for the link of each event on a device, modulo `bits` */
+    size_t bits;      /* a power of two */
     bool links_match; /* some launch has its kernel's link */
     WS_LIST(struct launch) launches;
 
@@ -42,18 +42,20 @@ static enum call call_of(const struct ws_known_name *name)
 
 static void note_links(struct census *census)
 {
-    census->bits = 64 * (census->work->trace->event_count + 1024);
+    census->bits = 1 << 16;
+    while (census->bits < 16 * census->work->trace->event_count)
+        census->bits *= 2;
     census->linked = WS_NEW(&census->arena, uint8_t, census->bits / 8);
     WS_EACH (run, census->work->runs)
         for (size_t i = 0; i < run->count && run->device >= 0; i++) {
-            size_t bit = run->events[i].link % census->bits;
+            size_t bit = run->events[i].link & (census->bits - 1);
             census->linked[bit / 8] |= (uint8_t)(1 << bit % 8);
         }
 }
 
 static bool has_kernel(const struct census *census, const struct ws_event *launch)
 {
-    size_t bit = launch->link % census->bits;
+    size_t bit = launch->link & (census->bits - 1);
     return launch->link != 0 && census->linked[bit / 8] >> bit % 8 & 1;
 }
 
@@ -156,13 +158,14 @@ static struct ws_step_records *records_at(struct ws_plain_cut *cut, int64_t time
 static void count_events(const struct census *census, struct ws_plain_cut *cut)
 {
     size_t hint = 0;
-    WS_EACH (run, census->work->runs)
+    WS_EACH (run, census->work->runs) {
+        if (run->device >= 0 && census->links_match)
+            continue;
         for (const struct ws_event *event = run->events; event < run->events + run->count;
              event++) {
             const struct ws_known_name *name = &census->work->names[event->name];
-            bool counts = run->device >= 0
-                              ? !census->links_match
-                              : event->kind != WS_EVENT_RUNTIME && !name->meaning.frame;
+            bool counts =
+                run->device >= 0 || (event->kind != WS_EVENT_RUNTIME && !name->meaning.frame);
             struct ws_step_records *records =
                 counts ? records_at(cut, event->start_ns, &hint) : NULL;
             if (records && run->device >= 0) {
@@ -172,6 +175,7 @@ static void count_events(const struct census *census, struct ws_plain_cut *cut)
                 records->call_names += (uint32_t)ws_mix(name->key, 0);
             }
         }
+    }
 }
 
 static void count_launches(const struct census *census, struct ws_plain_cut *cut)
@@ -200,8 +204,14 @@ void ws_digesting_records(struct ws_digesting *work)
     struct census census = {.work = work};
     census.calls = WS_NEW(&census.arena, uint8_t, names);
     bool launches = false;
-    for (size_t i = 0; i < names; i++)
-        launches |= (census.calls[i] = (uint8_t)call_of(&work->names[i])) == LAUNCH;
+    bool captures = false;
+    bool has_kernels = false;
+    for (size_t i = 0; i < names; i++) {
+        census.calls[i] = (uint8_t)call_of(&work->names[i]);
+        launches |= census.calls[i] == LAUNCH;
+        captures |= census.calls[i] == END_CAPTURE;
+        has_kernels |= work->names[i].kind == WS_EVENT_KERNEL;
+    }
     if (launches) {
         census.launches_by = WS_NEW(&census.arena, size_t, names);
         census.last_call = WS_NEW(&census.arena, const struct ws_event *, names);
@@ -210,15 +220,13 @@ void ws_digesting_records(struct ws_digesting *work)
             if (run->device < 0)
                 list_silent_operators(&census, run, list_launches(&census, run));
         WS_EACH (run, work->runs)
-            excuse_captured(&census, run);
+            if (captures && run->device < 0)
+                excuse_captured(&census, run);
     }
     WS_EACH (cut, work->cuts) {
         count_events(&census, cut);
         count_launches(&census, cut);
     }
-    bool has_kernels = false;
-    for (size_t i = 0; i < names; i++)
-        has_kernels |= work->names[i].kind == WS_EVENT_KERNEL;
     work->digest.lacks_kernels = launches && !has_kernels;
     ws_arena_free(&census.arena);
 }

@@ -178,3 +178,20 @@ def test_a_probe_is_taken_from_an_archive(tmp_path):
             str(PROBE), f"{archive}/probe.json"
         )
     )
+
+
+@pytest.mark.parametrize("remains", ["", '{"traceEvents": [{"ph": "X", "na'])
+def test_an_unreadable_last_rank_keeps_a_run_from_being_cleared(tmp_path, remains):
+    for rank in range(4):
+        events = [
+            {"ph": "X", "name": name, "pid": rank, "tid": 0, "ts": step * 1000, "dur": duration}
+            for step in range(40)
+            for name, duration in ((f"ProfilerStep#{step}", 990), ("compute", 900))
+        ]
+        (tmp_path / f"rank{rank}.json").write_text(json.dumps({"traceEvents": events}))
+    (tmp_path / "notes.json").write_text(remains)
+    for command in ([], ["detect"]):
+        assert run_json(*command, tmp_path)["blame"] == "none"
+    (tmp_path / "rank4.json").write_text(remains)
+    for command in ([], ["detect"]):
+        assert run_json(*command, tmp_path)["blame"] == "unknown"

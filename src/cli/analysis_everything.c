@@ -107,7 +107,8 @@ static enum ws_status take_logs(struct gathering *gathering, struct ws_error *er
 
 static enum ws_status take_traces(struct gathering *gathering, struct ws_error *err)
 {
-    struct ws_traces traces = {.inputs = {.traces = gathering->inputs->traces}};
+    struct ws_traces traces = {.inputs = {.traces = gathering->inputs->traces,
+                                          .lacks_traces = gathering->inputs->lacks_traces}};
     struct ws_reports reports = {0};
     if (traces.inputs.traces.count > 0 &&
         ws_traces_analyse(gathering->analysis, gathering->arena, &traces, &reports, err) != WS_OK)

@@ -6,6 +6,7 @@
 #include "base/threads.h"
 #include "cli/trace_reading.h"
 #include "detect/runs.h"
+#include "read/input/series.h"
 #include "read/job/copies.h"
 
 enum { MOST_LISTED = 8, MOST_ALIKE = 3 };
@@ -134,6 +135,20 @@ static enum ws_status detect_runs(struct ws_analysis *analysis, struct ws_arena 
     return WS_OK;
 }
 
+/* Whether a file that could not be read is named like one that could. */
+static bool lacks_a_rank(const struct ws_trace_reading *found, const char *const *names)
+{
+    struct ws_map failed = {0};
+    bool lacks = false;
+    WS_EACH (remark, found->remarks)
+        if (remark->status != WS_OK)
+            ws_map_put(&failed, ws_series_key(names[remark->file]), &failed);
+    for (size_t i = 0; i < found->digests.count && failed.count > 0 && !lacks; i++)
+        lacks = ws_map_get(&failed, ws_series_key(names[found->digests.items[i].file])) != NULL;
+    ws_map_free(&failed);
+    return lacks;
+}
+
 static struct ws_trace_files files_of(struct ws_arena *arena, struct ws_inputs *inputs,
                                       size_t shares)
 {
@@ -180,6 +195,8 @@ enum ws_status ws_traces_analyse(struct ws_analysis *analysis, struct ws_arena *
                                         .team = team,
                                         .thresholds = &call->config.thresholds,
                                         .file_names = names,
+                                        .lacks_files = traces->inputs.lacks_traces ||
+                                                       lacks_a_rank(&found, names),
                                         .views = call->format == WS_FORMAT_HTML};
     *out = (struct ws_reports){0};
     enum ws_status status = found.digests.count == 0 ? fail_to_read(files, &found.remarks, err)

@@ -163,6 +163,7 @@ enum ws_status ws_detect(struct ws_arena *arena, const struct ws_digests *digest
         ws_reporter_overview(&reporter);
         report->detection->method = ws_method_names[options->method];
         ws_reporter_missing_ranks(&reporter);
+        report->job.partial |= options->lacks_files && !(best->timeline.world_size > 1);
         add_findings(&reporter);
         ws_reporter_caveats(&reporter);
         ws_reporter_verdict(&reporter);

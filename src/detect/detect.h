@@ -22,6 +22,7 @@ struct ws_detect_options {
     const struct ws_team *team;
     const struct ws_thresholds *thresholds;
     const char *const *file_names; /* by a digest's `file` */
+    bool lacks_files;              /* some that may have been ranks' traces could not be read */
     bool views;                    /* gather those of model/views.h */
 };
 

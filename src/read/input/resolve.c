@@ -28,6 +28,7 @@ struct resolver {
     struct ws_skipped skipped;
     struct ws_map seen; /* files, by device and inode; and where containers were unpacked */
     struct ws_map series;
+    struct ws_map skipped_series;
     size_t looked_at;
     size_t kept_bytes;
     const char *member;    /* NULL, or the name inside a container that the user asked for */
@@ -50,6 +51,8 @@ static bool wants(const struct resolver *resolver, enum ws_content content)
 static void skip(struct resolver *resolver, const struct ws_input_file *file, bool is_faulty,
                  const char *cause)
 {
+    if (wants(resolver, WS_CONTENT_TRACE))
+        ws_map_put(&resolver->skipped_series, ws_series_key(file->name), resolver);
     ws_skipped_add(resolver->arena, &resolver->skipped,
                    (struct ws_skip){file->name, cause, file->bytes, file->named, is_faulty, 0});
 }
@@ -84,9 +87,10 @@ static void add_recognised(struct resolver *resolver, const struct ws_input_file
         skip(resolver, file, false, not_wanted(resolver));
     else if (!wants(resolver, content))
         skip(resolver, file, false,
-             ws_arena_printf(resolver->arena, "it is %s, which is for whyslow %s",
-                             kind_names[content],
-                             content == WS_CONTENT_TRACE ? "detect" : "PATH..."));
+             ws_arena_printf(resolver->arena, "it is %s; use whyslow %s", kind_names[content],
+                             content == WS_CONTENT_TRACE   ? "detect"
+                             : content == WS_CONTENT_PROBE ? "probe --from"
+                                                           : "without a command"));
     else
         *WS_PUSH(resolver->arena, content == WS_CONTENT_TRACE    ? &out->traces
                                   : content == WS_CONTENT_REPORT ? &out->reports
@@ -382,6 +386,11 @@ static enum ws_status finish(struct resolver *resolver, const char *where, bool 
     const char *remark = out->warnings.count ? out->warnings.items[0] : NULL;
     const struct ws_skip *first =
         ws_skipped_finish(resolver->arena, &resolver->skipped, &out->warnings);
+    for (size_t i = 0; i < out->traces.count && resolver->skipped_series.count > 0; i++)
+        out->lacks_traces |=
+            ws_map_get(&resolver->skipped_series, ws_series_key(out->traces.items[i].name)) != NULL;
+    out->lacks_traces |= remark != NULL;
+    ws_map_free(&resolver->skipped_series);
     ws_map_free(&resolver->seen);
     ws_map_free(&resolver->series);
     *faulty = first && first->is_faulty;

@@ -23,6 +23,7 @@ struct ws_input_files {
 struct ws_inputs {
     struct ws_input_list logs;
     struct ws_input_files traces, reports, probes;
+    bool lacks_traces; /* a file that is named like the traces, or part of an archive, was lost */
     struct ws_strings warnings; /* whole sentences */
     struct ws_unpacked unpacked;
 };

@@ -21,17 +21,23 @@ static enum ws_content usual_content(const char *name)
                : WS_CONTENTS;
 }
 
-struct ws_series *ws_series_of(struct ws_arena *arena, struct ws_map *all, const char *name)
+uint64_t ws_series_key(const char *name)
 {
-    enum ws_content usual = usual_content(name);
-    if (usual == WS_CONTENTS)
-        return NULL;
     struct ws_buf shape = {0};
     for (; *name; name++)
         if (!isdigit((unsigned char)*name))
             ws_buf_putc(&shape, *name);
     uint64_t key = ws_hash(ws_buf_text(&shape), shape.length);
     ws_buf_free(&shape);
+    return key;
+}
+
+struct ws_series *ws_series_of(struct ws_arena *arena, struct ws_map *all, const char *name)
+{
+    enum ws_content usual = usual_content(name);
+    if (usual == WS_CONTENTS)
+        return NULL;
+    uint64_t key = ws_series_key(name);
     struct ws_series *series = ws_map_get(all, key);
     if (!series) {
         ws_map_put(all, key, series = WS_NEW(arena, struct ws_series, 1));

@@ -13,6 +13,9 @@ struct ws_series {
     size_t alike;          /* files in a row that held it */
 };
 
+/* The same for all names of one series. */
+uint64_t ws_series_key(const char *name);
+
 /* The file's series in `all`, or NULL if its ending says nothing of its content. */
 struct ws_series *ws_series_of(struct ws_arena *arena, struct ws_map *all, const char *name);
 

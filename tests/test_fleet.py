@@ -257,7 +257,7 @@ def test_a_user_is_a_uid_whatever_the_logs_are_named(tmp_path):
     )
     users = {each["name"]: each["jobs"] for each in fleet(database)["users"]}
     assert users == {"alice": 3, "john_doe": 1}
-    for user in ("alice", "4242", "ticket_7"):
+    for user in ("alice", "4242"):
         assert fleet(database, "--user", user)["summary"]["jobs"] == 3
     assert fleet(database, "--user=alice", f"--since=@{START + 290 * DAY}")["summary"]["jobs"] == 1
 
@@ -371,3 +371,11 @@ def test_an_agent_can_ask(troubled):
     (reply,) = exchange(tool_request("fleet", db=str(troubled), since="2026-03-02", limit=3))
     report = reply["result"]["structuredContent"]
     assert ("slow-server", "OST 9") in incidents(report) and len(report["users"]) == 3
+
+
+def test_a_name_on_a_few_of_a_users_files_does_not_get_that_users_report(tmp_path):
+    for jobid, name in enumerate(["dave", "dave", "erin"], 1):
+        small_writer(uid=4009, jobid=jobid).write(tmp_path / f"{name}_app_id{jobid}-9_1.darshan")
+    run("scan", "--db", tmp_path / "jobs.db", tmp_path)
+    result = run("fleet", "--db", tmp_path / "jobs.db", "--user=erin", status=2)
+    assert "give the uid" in result.stderr and "dave" not in result.stdout + result.stderr

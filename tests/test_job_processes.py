@@ -97,6 +97,8 @@ TRACKER = "/usr/bin/python3 -c from multiprocessing.resource_tracker import main
         ("python train.py", 500, "/venv/bin/python /me/train.py", 2, 7, 540, 1),
         ("python train.py", 500, TRACKER, 1, 9.2, 510, 1),
         ("./app", 500, "./app --worker", 1, 5, 510, 1),
+        ("python job.py main", 500, "python job.py worker", 0.05, 2, 510, 1),
+        ("python job.py --seed 1", 500, "python job.py --seed 2", 3, 2, 510, 2),
         ("make", 32760, "cc -c a.c", 1, 5, 310, 1),
         ("./sim 1", 500, "./sim 2", 0.001, 9, 501, 2),
         ("python a.py", 500, "python b.py", 0.001, 9, 501, 2),
@@ -144,6 +146,12 @@ def test_a_job_is_not_named_after_the_utility_that_ran_first(diagnose, tmp_path)
     record(tmp_path, "cp in /tmp", 0, 60, 100, SLURM)
     record(tmp_path, "./app", 61, 30, 101, SLURM)
     assert diagnose(tmp_path)["job"]["exe"].strip() == "./app"
+
+
+def test_the_tasks_of_a_pool_stay_apart(diagnose, tmp_path):
+    for pid, (name, start, runtime) in enumerate([("a", 0, 10), ("b", 0.002, 6), ("c", 7, 2)], 500):
+        record(tmp_path, f"python convert.py {name}.dat", start, runtime, pid)
+    assert process_counts(diagnose(tmp_path)) == [1, 1, 1]
 
 
 def test_each_of_two_wrappers_gets_its_own_child(diagnose, tmp_path):

@@ -16,7 +16,7 @@ PROBE_IDS = {
     "slow-metadata",
     "uneven-hosts",
     "storage-stalls",
-    "maybe-cached",
+    "maybe-cached untested-target",
     "unsettled",
 }
 DETECT_IDS = {

@@ -238,6 +238,20 @@ def test_a_job_stays_whole_while_its_logs_are_purged_and_packed(logs, database):
         assert os.path.exists(sql(database, "SELECT log FROM details")[0][0])
 
 
+def test_logs_that_arrive_after_a_purge_are_not_taken_for_the_purged_ones(logs, database):
+    def write(pid):
+        log = small_writer(f"/scratch/{pid}", jobid=7, start=START)
+        return log.write(logs / f"me_app_id7-{pid}_1-1-1-1_1.darshan")
+
+    early = [write(pid) for pid in (100, 101, 102)]
+    scan(database, logs)
+    for path in early:
+        path.unlink()
+    write(103)
+    scan(database, logs)
+    assert sql(database, "SELECT sum(logs) FROM details") == [(4,)]
+
+
 def test_a_job_whose_logs_moved_before_its_last_came_is_one_job(logs, database):
     write_process(logs, 1)
     scan(database, logs)

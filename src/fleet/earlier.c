@@ -54,7 +54,8 @@ struct missing {
 
 static uint64_t header_key(const struct ws_scanned_file *file)
 {
-    return KEY(file->header.jobid, file->header.start_s, file->header.end_s);
+    return KEY(file->header.jobid, file->header.start_s, file->header.end_s,
+               ws_input_pid(file->path, file->header.jobid));
 }
 
 /* A log that was moved or packed comes back as a new file with the same header. The tasks of an MPI

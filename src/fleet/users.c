@@ -141,7 +141,7 @@ static void name_users(const struct directory *directory)
 
 /* How well a name stands for a user, from worst to best. The logs may come from another site, so
  * this machine's accounts never overrule them. */
-enum match { NO_MATCH, BY_OTHER_NAME, BY_NAME, BY_ACCOUNT, BY_UID };
+enum match { NO_MATCH, BY_STRAY_NAME, BY_ACCOUNT_ALONE, BY_NAME, BY_ACCOUNT, BY_UID };
 
 static enum match match_of(const struct alias *alias, const char *wanted,
                            const struct passwd *account)
@@ -151,10 +151,10 @@ static enum match match_of(const struct alias *alias, const char *wanted,
     if (is_uid(wanted, user->uid))
         return BY_UID;
     if (account && account->pw_uid == user->uid && (is_named || !user->name))
-        return is_named ? BY_ACCOUNT : BY_OTHER_NAME;
+        return is_named ? BY_ACCOUNT : BY_ACCOUNT_ALONE;
     if (is_named && alias == user->name)
         return BY_NAME;
-    return is_named && !account ? BY_OTHER_NAME : NO_MATCH;
+    return is_named && !account ? BY_STRAY_NAME : NO_MATCH;
 }
 
 static enum ws_status find_wanted(const struct directory *directory, struct ws_error *err)
@@ -175,6 +175,12 @@ static enum ws_status find_wanted(const struct directory *directory, struct ws_e
         }
         ambiguous |= match > NO_MATCH && match == best && user->number != census->wanted_user;
     }
+    /* A few files may bear another person's name, who must not be handed this user's report. */
+    if (best == BY_STRAY_NAME && !ambiguous)
+        return ws_fail(err, WS_EUSAGE,
+                       "\"%s\" is only on a few log files of uid %" PRId64
+                       ", whose other files have another name; give the uid if that is the user",
+                       wanted, census->wanted_uid);
     return ambiguous
                ? ws_fail(err, WS_EUSAGE,
                          "the logs of several uids have the user name \"%s\"; give the uid", wanted)

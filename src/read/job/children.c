@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/map.h"
+#include "read/input/series.h"
 #include "read/job/command.h"
 
 /* How fast one host is taken to use up process ids. A larger leap is another host's. */
@@ -16,6 +17,7 @@
 #define MAX_RENAMED_LEAP 64
 #define MAX_RENAMED_HELPER_S 10.0
 
+#define POOL_START_S 0.1    /* within which a loop starts its first programs */
 #define PYTHON_START_S 0.01 /* before which it can have started nothing */
 
 /* A process that takes this share of its job would change the report if it were unrelated. */
@@ -30,6 +32,7 @@ struct program {
     struct program *root;
     uint64_t shape; /* a hash of how the program was typed */
     bool is_renamed;
+    bool is_pooled; /* it started together with another that was typed alike */
 
     /* Among the user's programs that started earlier, or NULL: the latest, the latest that ends
      * after this one, and the latest whose root has another shape than this one's root. */
@@ -109,11 +112,21 @@ static bool pid_may_follow(const struct program *earlier, const struct program *
            MAX_PID_LEAP + MAX_PIDS_PER_S * (later->start_s - earlier->start_s);
 }
 
+/* Python scripts often start themselves in another role, such as "worker". */
+static bool may_start_itself(const struct program *program)
+{
+    return program->command.is_python && !program->is_pooled;
+}
+
 /* A loop in a shell types the program alike each time. A program that starts itself adds
  * arguments, or finds its own full path. */
-static bool are_siblings(const struct ws_process_command *a, const struct ws_process_command *b)
+static bool are_siblings(const struct program *earlier, const struct program *later)
 {
+    const struct ws_process_command *a = &earlier->command;
+    const struct ws_process_command *b = &later->command;
     if (a->typed_length != b->typed_length || strncmp(a->text, b->text, a->typed_length) != 0)
+        return false;
+    if (may_start_itself(earlier) && ws_series_key(a->text) != ws_series_key(b->text))
         return false;
     size_t length = strlen(a->text);
     return strncmp(a->text, b->text, length) != 0 || b->text[length] != ' ';
@@ -142,8 +155,7 @@ static enum kinship kinship_of(const struct program *parent, const struct progra
         return UNRELATED;
     if (parent->command.kind == WS_COMMAND_SESSION || parent->command.kind == WS_COMMAND_WORKER ||
         (parent->command.is_python && child->start_s + blur_s < parent->start_s + PYTHON_START_S) ||
-        are_siblings(&parent->command, &child->command) ||
-        are_siblings(&parent->root->command, &child->command))
+        are_siblings(parent, child) || are_siblings(parent->root, child))
         return UNRELATED;
     return LIKELY;
 }
@@ -188,7 +200,7 @@ static const struct program *find_parent(const struct history *history, const st
     for (const struct program *each = history->latest; each && !wrapper;) {
         if (each->end_s < min_end_s)
             each = each->outlasting;
-        else if (skips_alike && each->root->shape == child->shape)
+        else if (skips_alike && each->root->shape == child->shape && !may_start_itself(each->root))
             each = each->unlike;
         else if (kinship_of(each, child) == UNRELATED)
             each = each->previous;
@@ -244,6 +256,13 @@ void ws_children_join(struct ws_arena *arena, const struct ws_job_groups *runs,
             *WS_PUSH(arena, jobs) = *run;
     }
     WS_SORT(programs, by_start);
+    for (size_t i = 1; i < programs.count; i++) {
+        struct program *a = programs.items[i - 1];
+        struct program *b = programs.items[i];
+        if (a->shape == b->shape && fabs(b->start_s - a->start_s) < POOL_START_S &&
+            b->end_s - b->start_s > (a->end_s - a->start_s) / 2)
+            a->is_pooled = b->is_pooled = true;
+    }
     WS_EACH (each, programs) {
         struct program *program = *each;
         if (history.latest && history.latest->first->uid != program->first->uid)

@@ -18,7 +18,7 @@ install(DIRECTORY contrib/hooks/ DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/whyslow
 # systemd never looks in lib64.
 install(DIRECTORY contrib/systemd/ DESTINATION lib/systemd/system)
 
-install(FILES README.md LICENSE TYPE DOC)
+install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC)
 install(DIRECTORY schema DESTINATION ${CMAKE_INSTALL_DATADIR}/whyslow)
 

@@ -67,6 +67,16 @@ def test_ollama_is_asked_whether_its_model_is_in_the_cloud(remote_host):
     assert ("/scratch/practice" not in server.chats[0].prompt) == bool(remote_host)
 
 
+@pytest.mark.parametrize(
+    "words",
+    ["user=judy", "SLURM_JOB_USER=judy", '{"username": "judy"}', r"C:\Users\judy", r"\\nas\judy"],
+)
+def test_a_user_in_a_setting_or_a_windows_path_is_redacted(tmp_path, log, words):
+    with Remote() as server:
+        server.run(tmp_path, "ask", log, f"Why are the writes slow for {words} here?")
+    assert "Why are the writes slow for" in server.sent and "judy" not in server.sent
+
+
 def test_nothing_private_reaches_the_chat_or_the_embedder(tmp_path, log):
     (tmp_path / "guide.md").write_text(
         "# Small writes on Zebra\n\nOn Zebra, buffer small writes.\n"

@@ -52,7 +52,11 @@ size_t ws_path_length(const char *text)
     bool rooted = length > 1 && (text[0] == '/' || ws_starts_with(text, "./") ||
                                  ws_starts_with(text, "../") || ws_starts_with(text, "~/"));
     bool is_rate = slashes == 1 && length > 2 && strncmp(text + length - 2, "/s", 2) == 0;
-    return rooted || has_file_ending(text, length) ||
+    /* C:\Users\bob, \\server\share, DOMAIN\bob */
+    const char *backslash = memchr(text, '\\', length);
+    bool is_windows = backslash && backslash + 1 < text + length &&
+                      (backslash > text || memchr(text + 1, '\\', length - 1));
+    return rooted || is_windows || has_file_ending(text, length) ||
                    (slashes > 0 && !is_either_or(text, length) && !is_rate &&
                     isalpha((unsigned char)text[0]))
                ? length

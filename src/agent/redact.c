@@ -275,6 +275,28 @@ static size_t user_length(const char *text)
     return is_name ? end : 0;
 }
 
+/* user=bob, SLURM_JOB_USER=bob, "username": "bob" */
+static size_t user_setting_length(const char *text)
+{
+    static const char *const endings[] = {"user",  "username", "user_name", "userid", "user_id",
+                                          "login", "logname",  "owner",     "account"};
+    size_t name = 0;
+    while (ws_is_word_byte(text[name]))
+        name++;
+    bool is_user = false;
+    for (size_t i = 0; i < WS_COUNT(endings); i++) {
+        size_t size = strlen(endings[i]);
+        is_user |= name >= size && strncasecmp(text + name - size, endings[i], size) == 0;
+    }
+    size_t sign = name + strspn(text + name, "\"' ");
+    if (!is_user || (text[sign] != '=' && text[sign] != ':'))
+        return 0;
+    size_t start = sign + 1 + strspn(text + sign + 1, "\"' ");
+    size_t length = strcspn(text + start, " \t\r\n,;?!(){}\"'`");
+    return length > 0 && (text[sign] == '=' || !is_ordinary(text + start, length)) ? start + length
+                                                                                   : 0;
+}
+
 size_t ws_redact_at(const struct ws_private_names *names, const char *text, struct ws_buf *out)
 {
     static const struct {
@@ -283,6 +305,7 @@ size_t ws_redact_at(const struct ws_private_names *names, const char *text, stru
     } shapes[] = {{ws_path_length, "PATH"},
                   {address_length, "HOST"},
                   {user_length, "USER"},
+                  {user_setting_length, "USER"},
                   {hostlike_length, "HOST"}};
     size_t longest = 0;
     const char *stand_in = "";

@@ -26,6 +26,7 @@ static const struct program {
     const char *options;
     char after;    /* the password follows this in the value, as in user:password; or 0 */
     bool attached; /* only as -pPASSWORD, since -p alone prompts for it */
+    bool oracle;   /* it takes user/password@database */
 } programs[] = {
     {"curl", "-u -U --user --proxy-user", .after = ':'},
     {"mysql mysqldump mysqladmin mysqlimport mariadb mariadb-dump 7z 7za", "-p", .attached = true},
@@ -36,6 +37,7 @@ static const struct program {
     {"openssl", .options = "-k -K -passin -passout"},
     {"smbclient", "-U --user", .after = '%'},
     {"lftp", "-u", .after = ','},
+    {"sqlplus sqlldr sqlcl rman expdp impdp dgmgrl", "", .oracle = true},
 };
 
 struct scan {
@@ -43,6 +45,7 @@ struct scan {
     const char *name, *end;        /* the name at hand */
     const struct program *program; /* the latest that was named */
     bool in_path;                  /* the word so far has a slash, and no query */
+    bool awaits_keys;              /* after "mc alias set", until its URL */
 };
 
 static bool is_name_byte(char byte)
@@ -130,6 +133,7 @@ struct binding {
     const char *value; /* NULL if none is */
     const char *stops;
     enum ws_secrecy max; /* a form that prose, paths or code have too needs more evidence */
+    bool is_pair;        /* the name and the value are two arguments, and neither is an option */
 };
 
 static struct binding bind_equals(const struct scan *scan)
@@ -137,15 +141,36 @@ static struct binding bind_equals(const struct scan *scan)
     const char *value = scan->end + 1;
     char before = byte_before(scan);
     if (before == '?' || before == '&')
-        return (struct binding){value, SPACES "&\"'", WS_SECRET_ALWAYS};
+        return (struct binding){value, SPACES "&\"'", WS_SECRET_ALWAYS, .is_pair = false};
     if (scan->in_path && before != ';')
-        return (struct binding){value, SPACES "/,", WS_SECRET_ALWAYS};
+        return (struct binding){value, SPACES "/,", WS_SECRET_ALWAYS, .is_pair = false};
     const char *stops = before == ';'    ? SPACES ";"
                         : before == ','  ? SPACES ","
                         : before == '"'  ? SPACES "\""
                         : before == '\'' ? SPACES "'"
                                          : SPACES;
-    return (struct binding){value, stops, WS_SECRET_PHRASE};
+    return (struct binding){value, stops, WS_SECRET_PHRASE, .is_pair = false};
+}
+
+static bool follows_option(const struct scan *scan)
+{
+    const char *word = scan->name - 1;
+    while (word > scan->text && word[-1] != ' ')
+        word--;
+    return *word == '-';
+}
+
+/* aws configure set aws_secret_access_key X, DB.PASSWORD X, --param password X */
+static struct binding bind_pair(const struct scan *scan, const char *value)
+{
+    if (scan->name == scan->text || byte_before(scan) != ' ')
+        return (struct binding){0};
+    size_t length = (size_t)(scan->end - scan->name);
+    bool is_setting = strcspn(scan->name, "_. \t") < length - 1 || follows_option(scan);
+    return (struct binding){.value = value,
+                            .stops = SPACES,
+                            .max = is_setting ? WS_SECRET_IF_MIXED : WS_SECRET_IF_RANDOM,
+                            .is_pair = true};
 }
 
 static struct binding bind(const struct scan *scan)
@@ -153,6 +178,10 @@ static struct binding bind(const struct scan *scan)
     const char *at = scan->end;
     if (*at == '=')
         return bind_equals(scan);
+    /* The same, and JSON's ":, inside a URL. */
+    if (*at == '%' && (strncasecmp(at, "%3D", 3) == 0 || strncasecmp(at, "%22%3A", 6) == 0))
+        return (struct binding){at + (at[1] == '3' ? 3 : 6), SPACES "&\"'", WS_SECRET_ALWAYS,
+                                .is_pair = false};
     size_t quote = quote_at(at);
     at += quote;
     at += quote && *at == ']';
@@ -163,18 +192,31 @@ static struct binding bind(const struct scan *scan)
         bool is_header = at[1] == ' ' || isupper((unsigned char)*scan->name) ||
                          memchr(scan->name, '-', (size_t)(scan->end - scan->name));
         return (struct binding){value, is_member ? SPACES ",}" : SPACES "\"'",
-                                is_member || is_header ? WS_SECRET_ALWAYS : WS_SECRET_IF_MIXED};
+                                is_member || is_header ? WS_SECRET_ALWAYS : WS_SECRET_IF_MIXED,
+                                .is_pair = false};
     }
     if (quote_at(value) && (*at == '=' || (*at == ',' && is_option(scan))))
-        return (struct binding){value, SPACES, WS_SECRET_ALWAYS};
+        return (struct binding){value, SPACES, WS_SECRET_ALWAYS, .is_pair = false};
     if (quote || !is_one_of(*at, " \t") || is_next_option(value))
         return (struct binding){0};
     if (is_option(scan))
-        return (struct binding){value, SPACES, WS_SECRET_PHRASE};
-    /* As in "aws configure set aws_secret_access_key X". */
-    bool is_setting = byte_before(scan) == ' ' &&
-                      memchr(scan->name, '_', (size_t)(scan->end - scan->name)) != NULL;
-    return (struct binding){is_setting ? value : NULL, SPACES, WS_SECRET_IF_MIXED};
+        return (struct binding){value, SPACES, WS_SECRET_PHRASE, .is_pair = false};
+    return bind_pair(scan, value);
+}
+
+/* --api-key X Y. A file's name or a plain word is the next argument. */
+static const char *end_of_list(const struct scan *scan, const char *end)
+{
+    bool takes_keys = memmem(scan->name, (size_t)(scan->end - scan->name), "key", 3) != NULL;
+    while (end[0] == ' ' && end[1] != '-') {
+        size_t length = strcspn(end + 1, SPACES);
+        if (strcspn(end + 1, SPACES "/.=:") < length ||
+            !ws_value_is_secret(takes_keys ? WS_SECRET_IF_MIXED : WS_SECRET_IF_RANDOM, end + 1,
+                                length))
+            break;
+        end += 1 + length;
+    }
+    return end;
 }
 
 /* --token X, TOKEN=X, "token": "X", X-Api-Key: X, ?sig=X */
@@ -197,8 +239,12 @@ static struct span named_value(const struct scan *scan)
     else if (!is_option(scan) &&
              (secrecy == WS_SECRET_IF_MIXED || (secrecy == WS_SECRET_USUALLY && scan->in_path)))
         secrecy--;
+    if (binding.is_pair && secrecy >= WS_SECRET_ALWAYS)
+        binding.max++;
     struct span secret = secret_at(value + scheme_at(value), binding.stops,
                                    secrecy < binding.max ? secrecy : binding.max);
+    if (secret.start && is_option(scan) && *scan->end == ' ')
+        secret.end = end_of_list(scan, secret.end);
     while (secret.start && name_is(scan, "Cookie cookie --cookie") && secret.end[-1] == ';' &&
            *secret.end == ' ' && secret.end[1] != '-')
         secret.end += 1 + strcspn(secret.end + 1, SPACES "\"'");
@@ -281,6 +327,47 @@ static struct span program_option(const struct scan *scan)
                                                       : (struct span){0};
 }
 
+/* sqlplus user/X@database, sqlldr userid=user/X */
+static struct span oracle_login(const struct scan *scan)
+{
+    if (!scan->program || !scan->program->oracle || *scan->end != '/' || *scan->name == '.')
+        return (struct span){0};
+    bool is_userid = scan->name - scan->text >= 7 && strncasecmp(scan->name - 7, "userid=", 7) == 0;
+    if (!is_userid && !is_one_of(byte_before(scan), " \"'"))
+        return (struct span){0};
+    struct span secret = secret_at(scan->end + 1, SPACES, WS_SECRET_ALWAYS);
+    const char *at =
+        secret.start ? memrchr(secret.start, '@', (size_t)(secret.end - secret.start)) : NULL;
+    return (struct span){secret.start, at ? at : secret.end};
+}
+
+/* mc alias set NAME URL ACCESS_KEY SECRET_KEY */
+static struct span keys_after_url(struct scan *scan)
+{
+    if (!scan->awaits_keys || !ws_starts_with(scan->end, "://"))
+        return (struct span){0};
+    scan->awaits_keys = false;
+    const char *url_end = scan->end + strcspn(scan->end, SPACES), *end = url_end;
+    for (int i = 0; i < 2 && end[0] == ' ' && !is_next_option(end + 1); i++)
+        end += 1 + strcspn(end + 1, SPACES);
+    return end > url_end && !ws_starts_with(url_end + 1, WS_MASK) ? (struct span){url_end + 1, end}
+                                                                  : (struct span){0};
+}
+
+/* Telegram's /bot123456:X/, or the same token by itself, which starts with AA. */
+static struct span bot_token(const struct scan *scan)
+{
+    if (*scan->end != ':')
+        return (struct span){0};
+    bool is_bot = ws_starts_with(scan->name, "bot");
+    const char *id = scan->name + (is_bot ? 3 : 0);
+    if (scan->end - id < 5 || id + strspn(id, "0123456789") != scan->end ||
+        !(is_bot || ws_starts_with(scan->end, ":AA")))
+        return (struct span){0};
+    return secret_at(scan->end + 1, SPACES "/\"'",
+                     is_bot ? WS_SECRET_IF_MIXED : WS_SECRET_IF_RANDOM);
+}
+
 /* What follows a fixed phrase. */
 static struct span after_phrase(const struct scan *scan)
 {
@@ -326,6 +413,8 @@ static void note_program(struct scan *scan)
 {
     if (*scan->end != ' ' || *scan->name == '-' || !is_one_of(byte_before(scan), " /\"';(|&"))
         return;
+    scan->awaits_keys |=
+        ws_starts_with(scan->name, "alias set ") || ws_starts_with(scan->name, "config host add ");
     /* The options of the command that sshpass runs are not its own. */
     if (name_is(scan, "ssh scp sftp rsync mkdir cp srun python python3"))
         scan->program = NULL;
@@ -339,13 +428,17 @@ static struct span find_secret(struct scan *scan)
     struct span secret = known_token(scan);
     if (!secret.start)
         secret = after_phrase(scan);
+    if (!secret.start)
+        secret = oracle_login(scan);
     /* Most names are parts of a path. */
     if (secret.start || *scan->end == '/' || (!*scan->end && !scan->program))
         return secret;
     note_program(scan);
     secret = program_option(scan);
     secret = secret.start ? secret : named_value(scan);
-    return secret.start ? secret : url_login(scan);
+    secret = secret.start ? secret : bot_token(scan);
+    secret = secret.start ? secret : url_login(scan);
+    return secret.start ? secret : keys_after_url(scan);
 }
 
 const char *ws_mask_secrets(struct ws_arena *arena, const char *text)
@@ -356,7 +449,8 @@ const char *ws_mask_secrets(struct ws_arena *arena, const char *text)
     for (const char *at = text; *at;) {
         if (!is_name_byte(*at)) {
             scan.in_path = *at == '/' || (scan.in_path && *at != ' ' && *at != '?');
-            at++;
+            /* The digits of an escape such as %3B are no part of the next name. */
+            at += *at == '%' && is_one_of(at[1], "023") && isxdigit((unsigned char)at[2]) ? 3 : 1;
             continue;
         }
         for (scan.name = at; is_name_byte(*at);)

@@ -50,6 +50,9 @@ static enum ws_secrecy key_secrecy(const char *before, bool is_variable)
                     "content prompt image model state config public pub idempotency object s",
                     before))
         return WS_SECRET_NEVER;
+    /* A column of single-cell data, but Azure Batch has keys too. */
+    if (ws_has_word("batch layer obs", before))
+        return WS_SECRET_IF_RANDOM;
     bool is_named = ws_has_word("api access secret private auth license licence encryption "
                                 "account subscription master signing client app admin shared "
                                 "session wandb openai anthropic hf comet aws azure",
@@ -74,7 +77,7 @@ static enum ws_secrecy word_secrecy(const struct words *words, size_t index)
     /* A language model's tokens. */
     if (ws_ends_with(word, "token"))
         return ws_has_word("eos bos eod eot pad unk sep cls mask stop start end special image "
-                           "placeholder class per next first last max min",
+                           "placeholder initializer modifier class per next first last max min",
                            before)
                    ? WS_SECRET_NEVER
                    : WS_SECRET_USUALLY;
@@ -103,7 +106,8 @@ enum ws_secrecy ws_name_secrecy(const char *name, size_t length)
         return WS_SECRET_NEVER;
     const char *last = words.items[words.count - 1];
     enum ws_secrecy secrecy = word_secrecy(&words, words.count - 1);
-    if (!secrecy && strcmp(last, "wandb") == 0)
+    if (!secrecy &&
+        (strcmp(last, "wandb") == 0 || ws_has_word(words.count == 1 ? "tokens keys" : "api", last)))
         return WS_SECRET_IF_RANDOM;
     /* DB_PASSWORD_PROD is a password, but --password-file is not. */
     for (size_t i = 0; i + 1 < words.count && !secrecy; i++) {
@@ -163,6 +167,14 @@ static bool is_path(const char *value, size_t length, const char *lowered, struc
            ws_starts_with(value, "~/") || ends_with_any(lowered, endings);
 }
 
+/* 512, 1e-4, 300B */
+static bool is_small_number(const char *value, size_t length)
+{
+    bool has_unit =
+        length > 1 && isdigit((unsigned char)*value) && strchr("kKMBT", value[length - 1]);
+    return length < 6 && is_all(value, length - has_unit, DIGITS ".-e");
+}
+
 bool ws_value_is_secret(enum ws_secrecy secrecy, const char *value, size_t length)
 {
     char lowered[MAX_NAME] = "";
@@ -176,8 +188,8 @@ bool ws_value_is_secret(enum ws_secrecy secrecy, const char *value, size_t lengt
         return true;
     struct makeup makeup = makeup_of(value, length);
     if (is_path(value, length, lowered, makeup) || (*value == '<' && value[length - 1] == '>') ||
-        (length < 6 && is_all(value, length, DIGITS ".-e")) ||
-        ws_has_word("yes no on off auto", lowered))
+        is_small_number(value, length) ||
+        ws_has_word("yes no on off auto word subword char byte bpe", lowered))
         return false;
     bool has_letters = makeup.upper + makeup.lower > 0;
     bool is_random =

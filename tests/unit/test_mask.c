@@ -51,6 +51,14 @@ static const char *const commands[] = {
     "a «sk-proj-aB3dE5gH7jK9mN1pQ3sT5v_x-Y» x=«eyJhbGciOiJIUzI1NiJ9.eyJhIjoxfQ.c2ln» b",
     "notify https://hooks.slack.com/services/«T0/B0/abc» done",
     "/out/lr=0.1,password=«abc»/run_«hf_aBcDeFgHiJkLmNoPqRsTuVwXyZaBcDeFgH»/last.pt",
+    "train --set db.password «abc» DB.PASSWORD «def» SOLVER.LR 0.1 --param password «ghi» in.h5",
+    "train --params user bob password «hunter2» token «Zq7Xw9Kp2Lm4Vt8R» lr 0.1",
+    "vllm serve m --api-key «first1234 second5678» --port 80 --token «abc» train2024.h5",
+    "sqlplus -s bob/«a@b»@db:1521/x @sql/a.sql; sqlldr userid=al/«abc» control=dir/a.ctl",
+    "a mssql:///?odbc_connect=UID%3Dbob%3BPWD%3D«abc» b?c=%7B%22token%22%3A«%22abc%22%7D»",
+    "a https://api.telegram.org/bot123456:«Zq7Xw9Kp2Lm4»/send 123456:«AAq7Xw9Kp2Lm4Vt8R»",
+    "a --tokens «Zq7Xw9Kp2Lm4Vt8R» --comet_api «Zq7Xw9Kp2Lm4Vt8R» --tokens a.bin --use_api v2",
+    "mc alias set s3 https://host:9000 «bobkey abc» --api S3v4",
 
     /* Cut off at Darshan's limit. */
     "a --token «ab»",
@@ -73,6 +81,8 @@ static const char *const commands[] = {
     "apptainer run docker://ubuntu:22.04@sha256:0123abcd docker://ubuntu:jammy",
     "a http://host:8080/a@b ssh://git@github.com:22/a git@github.com:a/b.git tcp://[::1]:29500",
     "rsync -p a bob@host:/x host:/data/a@b.c --rdzv-endpoint=node1:29400",
+    "train --initializer_token toy --batch_key donor10x_v3 data.token=word --train-token 300B",
+    "train --level token data --unit key value MODEL.KEY name node12345:29500 50%25",
     "mysql -p db; mkdir -p out; python -u a:b",
     "/data/key=2024a1/token=the/part-0.parquet",
     "void at::native::sort_key<key::Token>(token const&), model.py(12): next_token: decode",

@@ -39,6 +39,19 @@ def test_the_sdks_variable_ties_a_providers_key_to_a_url(api, path):
     assert got_key(server) == (not path)
 
 
+@pytest.mark.parametrize(("api", "name"), [("openai", "gpt-4o"), ("anthropic", "claude-opus-4")])
+def test_the_sdks_variable_chooses_the_server_and_keeps_the_key_from_the_provider(api, name):
+    """The provider's address is only given to a dry run, which sends nothing."""
+    with StandIn(api=api) as server:
+        env = {f"{api.upper()}_API_KEY": KEY, f"{api.upper()}_BASE_URL": server.url}
+        dry = call("diagnose", "--dry-run", "--model", name, env=env)
+        assert server.url in dry.stdout + dry.stderr
+        report("--model", name, env=env)
+    assert got_key(server)
+    env[f"{api.upper()}_API_KEY"] = "malformed key"
+    call("diagnose", "--dry-run", "--model", name, "--model-url", f"https://api.{api}.com", env=env)
+
+
 @pytest.mark.parametrize(
     ("url", "used"),
     [

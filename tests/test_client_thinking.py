@@ -64,6 +64,21 @@ def test_reasoning_that_the_template_opened_is_not_shown():
     assert "ponder" not in output
 
 
+@pytest.mark.parametrize("api", [VLLM(), "ollama"])
+@pytest.mark.parametrize("name", ["qwen3", "my-model"])
+def test_reasoning_with_no_opening_tag_is_given_room(api, name):
+    def reply(request):
+        limit = request.body.get("max_tokens") or request.body["options"]["num_predict"]
+        if limit < THINKING_TOKENS:
+            return Reply("Let me ponder this", "length")
+        return f"Let me ponder this.</think>{NOTHING if request.schema else ANSWER}"
+
+    with StandIn(reply, api) as server:
+        assert report(name=name, url=server.url)["warnings"] == []
+        output = call("ask", QUESTION, name=name, url=server.url).stdout
+    assert ANSWER in output and "ponder" not in output
+
+
 def test_a_model_that_never_ends_its_reasoning_is_given_up_on():
     with StandIn(lambda request: Reply(None, "length", reasoning="Hmm."), VLLM()) as server:
         result = report(*server.options)

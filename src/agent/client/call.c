@@ -11,19 +11,26 @@ static bool is_success(const struct ws_call *call)
     return call->transfer.status / 100 == 2;
 }
 
-bool ws_call_lacks_room(const struct ws_call *call)
+/* The prompt's template may have opened <think>, so that a server with no parser for it sends the
+ * reasoning as text. Some models that share a name with those that can stop thinking cannot. */
+static bool may_be_reasoning(const struct ws_call *call)
 {
-    return call->reply.answer.thought && !call->server->provider->leaves_room(&call->request);
+    const struct ws_think_filter *answer = &call->reply.answer;
+    return !answer->thought && answer->text.length > 0 && *answer->text.data != '{' &&
+           (call->request.reasons || ws_model_thinking(call->request.model) ||
+            (call->request.chat->schema && !strchr(answer->text.data, '{')));
 }
 
-/* The reply may have to be asked for again with more room. Or the prompt's template opened <think>,
- * and a server with no parser for it is sending the reasoning as text. */
+bool ws_call_lacks_room(const struct ws_call *call)
+{
+    return (call->reply.answer.thought || may_be_reasoning(call)) &&
+           !call->server->provider->leaves_room(&call->request);
+}
+
+/* The reply may have to be asked for again with more room, or may yet prove to be reasoning. */
 static bool is_provisional(const struct ws_call *call)
 {
-    return ws_call_lacks_room(call) ||
-           (!call->reply.answer.thought &&
-            (call->request.reasons ||
-             ws_model_thinking(call->request.model) == WS_THINKING_ALWAYS));
+    return ws_call_lacks_room(call) || may_be_reasoning(call);
 }
 
 void ws_call_stream(struct ws_call *call, bool last)

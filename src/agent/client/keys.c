@@ -12,17 +12,19 @@ static bool is_providers_own(const struct ws_model_server *server)
     return server->hosted && server->url.secure && server->url.port == 443;
 }
 
-/* With that variable, the user has told the provider's own SDK to send the key there. */
-static bool is_sdk_base_url(struct ws_arena *arena, const struct ws_model_server *server)
+/* The key belongs to the URL in the SDK's variable, and to the provider only if there is none. */
+static bool owns_providers_key(struct ws_arena *arena, const struct ws_model_server *server)
 {
     const char *text = getenv(server->provider->url_variable);
+    if (!text || !text[strspn(text, " \t\r\n")])
+        return is_providers_own(server);
     struct ws_url url;
     struct ws_error ignored;
-    if (!text || ws_url_parse(arena, text, &url, &ignored) != WS_OK)
+    if (ws_url_parse(arena, text, &url, &ignored) != WS_OK)
         return false;
     const char *base = server->base + strlen(server->url.origin);
     return ws_url_same_origin(&url, &server->url) &&
-           (strcmp(base, url.path) == 0 ||
+           (is_providers_own(server) || strcmp(base, url.path) == 0 ||
             strcmp(base, ws_arena_printf(arena, "%s%s", url.path, server->provider->root)) == 0);
 }
 
@@ -30,8 +32,7 @@ enum ws_status ws_server_authorize(struct ws_arena *arena, struct ws_model_serve
                                    const char *key, struct ws_error *err)
 {
     const struct ws_provider *provider = server->provider;
-    if (!key && provider->key_variable &&
-        (is_providers_own(server) || is_sdk_base_url(arena, server)) &&
+    if (!key && provider->key_variable && owns_providers_key(arena, server) &&
         ws_key_from_variable(arena, provider->key_variable, &key, err) != WS_OK)
         return WS_EUSAGE;
     const char *login = ws_secrets_add_url(arena, &server->secrets, &server->url);

@@ -124,9 +124,13 @@ static enum ws_status locate(struct ws_arena *arena, struct ws_model_server *ser
     if (!url && !server->provider)
         server->provider = provider_of_name(server->model);
     const char *host = getenv("OLLAMA_HOST");
+    const char *variable = url ? NULL : server->provider->url_variable;
     if (!url && server->provider == &ws_ollama && host && *host) {
         if (find_ollama(arena, host, &server->url, err) != WS_OK)
             return WS_EUSAGE;
+    } else if (variable && is_set(variable)) {
+        if (ws_url_parse(arena, getenv(variable), &server->url, err) != WS_OK)
+            return ws_wrap(err, "%s", variable);
     } else if (ws_url_parse(arena, url ? url : server->provider->home, &server->url, err)) {
         return ws_wrap(err, "the server's URL");
     }
@@ -157,7 +161,9 @@ static bool is_tied_to(struct ws_arena *arena, const struct ws_key_file *file,
     take_name(&own, file->name, file->api);
     if (!own.provider && !file->url)
         own.provider = ws_provider_hosting(own.model);
-    return locate(arena, &own, file->url, &ignored) == WS_OK &&
+    /* A provider's key in a file does not follow a variable to a gateway. */
+    bool is_hosted = !file->url && own.provider && own.provider->url_variable;
+    return locate(arena, &own, is_hosted ? own.provider->home : file->url, &ignored) == WS_OK &&
            ws_url_same_origin(&own.url, &server->url) &&
            strcmp(mount_of(arena, &own), mount_of(arena, server)) == 0;
 }

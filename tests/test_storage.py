@@ -76,6 +76,20 @@ def test_a_shortfall_is_the_storages_and_is_priced_at_the_probes_rate(priced):
     assert finding["citations"]
 
 
+@pytest.mark.parametrize("job_hosts", [0, 1])
+def test_slow_storage_costs_no_more_than_the_probes_rate_would_save(priced, job_hosts):
+    report = priced(127, 339, job_hosts=job_hosts)
+    (finding,) = report["findings"]
+    assert finding["cost_s"] == pytest.approx(2048 / 127 - 2048 / 339, rel=0.01)
+    assert finding["cost_high_s"] == finding["cost_s"]
+    assert "varies by that much" not in report["verdict"]
+
+
+def test_a_probe_of_one_stream_is_not_said_to_have_many(priced):
+    verdict = priced(1800, 2000, jobs=1, depth=1)["verdict"]
+    assert "large requests with 1 in flight" in verdict and "from many" not in verdict
+
+
 def test_no_fix_saves_more_than_the_storage_allows(priced, diagnose, tmp_path):
     report = priced(40, 100, size=4096)
     alone = diagnose(tmp_path / "job.darshan")["findings"][0]["cost_s"]

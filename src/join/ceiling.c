@@ -6,9 +6,6 @@
 #include "base/text.h"
 #include "base/units.h"
 
-/* Two runs on one storage differ by this much, so a job that gets this share is at the limit. */
-#define AT_LIMIT 0.7
-
 /* Beyond this many times the probe's rate, something else served the job. */
 #define BEYOND 1.5
 
@@ -120,15 +117,24 @@ static const char *part_words(struct ws_arena *arena, double share)
                           : ws_arena_printf(arena, "%s of", ws_percent(share).text);
 }
 
-static const char *share_words(struct ws_arena *arena, const struct ws_ceiling *ceiling)
+static const char *load_words(struct ws_arena *arena, const struct ws_profile *best)
 {
+    double streams = best ? ws_profile_concurrency(best) : NAN;
+    return streams < MANY_STREAMS || (best && best->jobs < 2)
+               ? ws_arena_printf(arena, "with %s in flight", ws_count(streams).text)
+               : "from many processes";
+}
+
+static const char *share_words(struct ws_arena *arena, const struct view *view,
+                               const struct ws_ceiling *ceiling)
+{
+    const char *load = load_words(arena, view->best);
     const char *where = ceiling->assumed ? "the probed file system" : "this file system";
     double of_best = ceiling->rate / ceiling->best_rate;
     const char *best = ws_arena_printf(arena, "%s the %s that", part_words(arena, of_best),
                                        ws_rate(ceiling->best_rate).text);
-    if (isnan(ceiling->such_rate) || of_best >= AT_LIMIT)
-        return ws_arena_printf(arena, "%s %s gives large requests from many processes", best,
-                               where);
+    if (isnan(ceiling->such_rate) || of_best >= WS_AT_LIMIT)
+        return ws_arena_printf(arena, "%s %s gives large requests %s", best, where, load);
     const char *such =
         ceiling->estimated && ceiling->rate > ceiling->such_rate
             ? ws_arena_printf(arena, "all that %s can be expected to give such requests", where)
@@ -137,8 +143,7 @@ static const char *share_words(struct ws_arena *arena, const struct ws_ceiling *
                               ceiling->estimated ? "an estimated " : "",
                               ws_rate(ceiling->such_rate).text);
     return ceiling->best_rate > BEYOND * ceiling->such_rate
-               ? ws_arena_printf(arena, "%s, and %s it gives large ones from many processes", such,
-                                 best)
+               ? ws_arena_printf(arena, "%s, and %s it gives large ones %s", such, best, load)
                : such;
 }
 
@@ -188,7 +193,9 @@ static const char *judge_requests(struct ws_arena *arena, const struct ws_report
     if (cause)
         return ws_arena_printf(arena, "The finding %s accounts for part of that gap.", cause->id);
     if (ceiling->best_rate <= BEYOND * ceiling->such_rate)
-        return "A busy storage varies by that much.";
+        return ws_pattern_claimed(pattern, "slow-storage") > 0
+                   ? "The storage may have been busier during the job than during the probe."
+                   : "A busy storage varies by that much.";
     if (view->best && *view->best->cache)
         return "But the probe's figure may be a cache's.";
     ceiling->limit = WS_LIMIT_PATTERN;
@@ -204,14 +211,15 @@ static bool was_cached(const struct ws_pattern *pattern, const struct ws_ceiling
 {
     double of_best = ceiling->rate / ceiling->best_rate;
     return pattern->request_bytes < LARGE_REQUEST &&
-           (of_best > 1.1 || (of_best >= AT_LIMIT && pattern->busy_s < 1e-4 * pattern->requests) ||
+           (of_best > 1.1 ||
+            (of_best >= WS_AT_LIMIT && pattern->busy_s < 1e-4 * pattern->requests) ||
             (ws_pattern_seems_cached(pattern) && ceiling->rate > BEYOND * ceiling->such_rate));
 }
 
 /* Whether a job on so many hosts got their share of what the probe's hosts got together. */
 static bool filled_its_hosts(double hosts, const struct view *view, double of_best)
 {
-    return of_best >= AT_LIMIT * hosts / view->hosts;
+    return of_best >= WS_AT_LIMIT * hosts / view->hosts;
 }
 
 /* Sets the limit and whether the probe is a bound, and gives what follows from them. */
@@ -226,9 +234,9 @@ static const char *judge(struct ws_arena *arena, const struct ws_report *report,
         return "A cache or more hosts served it, so this probe does not bound it.";
     const char *no_bound = why_no_bound(arena, &report->job, pattern, view);
     ceiling->bounds = view->best && !no_bound;
-    if (of_best >= AT_LIMIT && no_bound)
+    if (of_best >= WS_AT_LIMIT && no_bound)
         return no_bound;
-    if (of_best >= AT_LIMIT) {
+    if (of_best >= WS_AT_LIMIT) {
         ceiling->limit = WS_LIMIT_STORAGE;
         return "These transfers are at the limit, and no change to the code will help them, short "
                "of moving less data.";
@@ -276,7 +284,7 @@ bool ws_ceiling_find(struct ws_arena *arena, const struct ws_thresholds *limits,
 
     ceiling->text =
         ws_arena_printf(arena, "At %s, the job reached %s. %s%s", ws_rate(ceiling->rate).text,
-                        share_words(arena, ceiling), meaning,
+                        share_words(arena, &view, ceiling), meaning,
                         ceiling->assumed && strcmp(ceiling->limit, WS_LIMIT_UNKNOWN) != 0
                             ? " That holds only if the job's storage is like the probed one."
                             : "");

@@ -5,6 +5,9 @@
 #include "model/report.h"
 #include "model/thresholds.h"
 
+/* Two runs on one storage differ by this much, so a job that gets this share is at the limit. */
+#define WS_AT_LIMIT 0.7
+
 /* A probe that is on offer. */
 struct ws_yardstick {
     const char *name;

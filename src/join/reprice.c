@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "join/ceiling.h"
 #include "join/headline.h"
 
 #define SLOW_STORAGE "slow-storage"
@@ -99,6 +100,37 @@ static struct ws_finding *find_slow_storage(struct ws_report *report)
 {
     const struct ws_finding *found = ws_report_find(report, SLOW_STORAGE);
     return found ? report->findings.items + (found - report->findings.items) : NULL;
+}
+
+/* By itself, diagnose prices slow storage at an assumed rate. A probe that got clearly more than
+ * the job gives a measured one. Returns whether that lowers the cost. */
+static bool cap_slow_storage(struct ws_arena *arena, const struct ws_thresholds *limits,
+                             struct ws_report *report)
+{
+    struct ws_finding *finding = find_slow_storage(report);
+    if (!finding || !isnan(finding->end_s))
+        return false;
+    const struct ws_ceiling *first = NULL;
+    double excess_s = 0;
+    WS_EACH (ceiling, report->ceilings) {
+        double share = ceiling->rate / ceiling->best_rate;
+        double excess = ws_pattern_claimed(pattern_of(report, ceiling), SLOW_STORAGE) - (1 - share);
+        if (ceiling->assumed || !(share < WS_AT_LIMIT && excess > 0))
+            continue;
+        first = first ? first : ceiling;
+        excess_s += ceiling->wall_s * excess;
+    }
+    if (!first)
+        return false;
+    finding->cost_s = finding->cost_high_s = fmax(finding->cost_s - excess_s, 0);
+    finding->cost_low_s = fmin(finding->cost_low_s, finding->cost_s / 2);
+    finding->cost_basis =
+        ws_arena_printf(arena, "The transfer time, less the same at the probe's best rate, %s.",
+                        ws_rate(first->best_rate).text);
+    enum ws_severity severity =
+        ws_thresholds_severity(limits, finding->cost_s / report->job.runtime_s);
+    finding->severity = severity < finding->severity ? severity : finding->severity;
+    return true;
 }
 
 static bool blame_shortfall(struct ws_arena *arena, const struct ws_thresholds *limits,
@@ -242,6 +274,7 @@ void ws_reprice(struct ws_arena *arena, const struct ws_thresholds *limits,
     bool changed = false;
     WS_EACH (finding, report->findings)
         changed |= cap(arena, limits, report, finding);
+    changed |= cap_slow_storage(arena, limits, report);
     WS_EACH (effect, report->findings) {
         const struct ws_finding *cause = ws_report_cause(report, effect);
         if (cause && effect->cost_s > cause->cost_s)

@@ -9,6 +9,7 @@
 #include "read/darshan/log.h"
 #include "read/input/series.h"
 #include "read/input/skipped.h"
+#include "read/json/document.h"
 
 enum { MAX_KEPT_BYTES = 4 << 20 }; /* of small logs, which then need not be opened again */
 
@@ -310,8 +311,9 @@ static enum ws_status add_path(struct resolver *resolver, const char *path,
     if (S_ISDIR(status.st_mode))
         *WS_PUSH(resolver->arena, folders) = path;
     else if (!S_ISREG(status.st_mode) &&
-             ws_unpack_pipe(resolver->arena, &resolver->out->unpacked, path, resolver->progress,
-                            &file.path, err) != WS_OK)
+             ws_unpack_pipe(resolver->arena, &resolver->out->unpacked, path,
+                            resolver->wanted == WS_WANT_PROBES ? WS_MAX_DOCUMENT_BYTES : SIZE_MAX,
+                            resolver->progress, &file.path, err) != WS_OK)
         skip_failed(resolver, &file, err);
     else if (S_ISREG(status.st_mode) || stat(file.path, &status) == 0)
         add_file(resolver, file, &status);

@@ -44,17 +44,18 @@ static enum ws_status create(const char *path, int *fd, struct ws_error *err)
     return *fd >= 0 ? WS_OK : ws_fail(err, WS_ESYSTEM, "making %s: %s", path, strerror(errno));
 }
 
-static bool is_foreign(const char *path)
+static enum ws_content content_of(const char *path)
 {
     struct ws_stream *stream = NULL;
     struct ws_error ignored; /* reading it will say */
-    bool foreign = ws_stream_open(path, &stream, &ignored) != WS_OK ||
-                   ws_content_of(stream) == WS_CONTENT_FOREIGN;
+    enum ws_content content = ws_stream_open(path, &stream, &ignored) == WS_OK
+                                  ? ws_content_of(stream)
+                                  : WS_CONTENT_FOREIGN;
     ws_stream_close(stream);
-    return foreign;
+    return content;
 }
 
-static enum ws_status copy_bytes(int from, int to, const char *copy,
+static enum ws_status copy_bytes(int from, int to, const char *copy, size_t max_bytes,
                                  const struct ws_progress *progress, struct ws_error *err)
 {
     char block[BLOCK];
@@ -68,7 +69,13 @@ static enum ws_status copy_bytes(int from, int to, const char *copy,
             return err->status;
         bool was_short = copied < ENOUGH_TO_TELL;
         copied += (size_t)got;
-        if (was_short && copied >= ENOUGH_TO_TELL && is_foreign(copy))
+        if (was_short && copied >= ENOUGH_TO_TELL) {
+            enum ws_content content = content_of(copy);
+            max_bytes = content == WS_CONTENT_FOREIGN   ? 0
+                        : content == WS_CONTENT_ARCHIVE ? SIZE_MAX
+                                                        : max_bytes;
+        }
+        if (copied > max_bytes)
             break;
         ws_progress_report(progress, "reading a pipe", copied, 0);
     }
@@ -76,8 +83,9 @@ static enum ws_status copy_bytes(int from, int to, const char *copy,
 }
 
 enum ws_status ws_unpack_pipe(struct ws_arena *arena, struct ws_unpacked *unpacked,
-                              const char *path, const struct ws_progress *progress,
-                              const char **file, struct ws_error *err)
+                              const char *path, size_t max_bytes,
+                              const struct ws_progress *progress, const char **file,
+                              struct ws_error *err)
 {
     int from;
     int to;
@@ -85,7 +93,7 @@ enum ws_status ws_unpack_pipe(struct ws_arena *arena, struct ws_unpacked *unpack
         return err->status;
     enum ws_status status = new_path(arena, unpacked, file, err);
     if (status == WS_OK && (status = create(*file, &to, err)) == WS_OK) {
-        status = copy_bytes(from, to, *file, progress, err);
+        status = copy_bytes(from, to, *file, max_bytes, progress, err);
         close(to);
     }
     close(from);

@@ -15,10 +15,11 @@ struct ws_unpacked {
 /* These give the path of the copy. Their errors give the cause, but not the name. */
 
 /* Stops early if the pipe's start is nothing that whyslow reads, since such a pipe may never end.
- */
+ * Unless the pipe holds an archive, also stops just past `max_bytes`, which its reader refuses. */
 enum ws_status ws_unpack_pipe(struct ws_arena *arena, struct ws_unpacked *unpacked,
-                              const char *path, const struct ws_progress *progress,
-                              const char **file, struct ws_error *err);
+                              const char *path, size_t max_bytes,
+                              const struct ws_progress *progress, const char **file,
+                              struct ws_error *err);
 
 enum ws_status ws_unpack_archive(struct ws_arena *arena, struct ws_unpacked *unpacked,
                                  const char *path, const char *name, struct ws_strings *warnings,

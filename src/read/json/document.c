@@ -9,7 +9,7 @@
 
 /* Jansson takes up to 250 bytes for a value that is written in 3, so the size is no bound on
  * memory. The counts are about those of a report of that size. */
-enum { LARGEST_DOCUMENT = 256 << 20, MOST_VALUES = 16000000, MOST_CONTAINERS = 2000000 };
+enum { MOST_VALUES = 16000000, MOST_CONTAINERS = 2000000 };
 
 #define BLANKS " \t\r\n"
 #define KINDS "a report, labels or fio's output"
@@ -106,7 +106,7 @@ static enum ws_status parse(const struct ws_buf *buf, json_t **out, struct ws_er
 
 enum ws_status ws_document_text(struct ws_stream *stream, struct ws_buf *text, struct ws_error *err)
 {
-    ws_stream_limit(stream, LARGEST_DOCUMENT, KINDS);
+    ws_stream_limit(stream, WS_MAX_DOCUMENT_BYTES, KINDS);
     if (ws_stream_read_all(stream, text, err) != WS_OK || check_counts(text, err) != WS_OK)
         return err->status;
     return normalise(text, err);

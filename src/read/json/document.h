@@ -9,6 +9,8 @@
 #include "base/error.h"
 #include "base/stream.h"
 
+enum { WS_MAX_DOCUMENT_BYTES = 256 << 20 };
+
 /* Whether a stream that has not been read yet starts as a JSON object or list. Consumes nothing. */
 bool ws_document_recognise(const struct ws_stream *stream);
 

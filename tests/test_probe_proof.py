@@ -65,6 +65,21 @@ LOOKUPS = section("lookups", "randread", 4096, 50)
 STREAM = section("stream", "read", MIB, 2000)
 HUGE = {"filename": "f", "size": "300g"}
 FILL = section("lay", "write", MIB, 1024, seconds=300, **HUGE)
+CACHED = section("buffered", "read", MIB, 2000, direct=0)
+SAVE = section("save", "write", 4 * MIB, 256, 4, size="1g", end_fsync=1)
+STALL = "--max-stall=5 --checkpoint-size=2g"
+
+
+def disk(requests, mib):
+    return [{"read_ios": requests, "read_sectors": 2048 * mib}]
+
+
+def fast_save(seconds, **options):
+    options = {"size": f"{3 * seconds}g", "end_fsync": 1, "direct": 0} | options
+    return section("fast", "write", MIB, 3072, seconds, **options)
+
+
+OVERWRITE = section("w", "write", 4 * MIB, 3000, size="8m")
 
 
 @pytest.mark.parametrize(
@@ -76,7 +91,7 @@ FILL = section("lay", "write", MIB, 1024, seconds=300, **HUGE)
         (output(STREAM), "--max-p99=1s", "nothing in this run measures the p99"),
         (output(section("w", "write", MIB, 9000, 0.2)), "--max-stall=1h", "lasted only 0.2 s"),
         (
-            output(section("w", "write", MIB, 9000, size="1g"), disks=None),
+            output(section("w", "write", MIB, 9000, size="20g"), disks=None),
             "--max-stall=1h",
             "no device is known",
         ),
@@ -92,6 +107,17 @@ FILL = section("lay", "write", MIB, 1024, seconds=300, **HUGE)
             "did not first write",
         ),
         (output(section("rw", "randrw", 4096, 50, p99_ms=9)), "--max-p99=5ms", "ran together"),
+        (output(LOOKUPS, disks=disk(3000, 1500)), "--max-p99=1s", "never have been written"),
+        (output(CACHED, LOOKUPS, disks=disk(480_000, 60_000)), "--max-p99=1s", "no device is"),
+        (output(fast_save(2), disks=None), "--max-stall=5 --checkpoint-size=6g", "no device is"),
+        (output(fast_save(20, directory="/dev/shm/a"), disks=None), "--max-stall=1h", "in memory"),
+        (
+            output(fast_save(20) | {"job_runtime": 20_000, "sys_cpu": 95}, disks=None),
+            "--max-stall=1h",
+            "no device is known",
+        ),
+        (output(OVERWRITE), "--max-stall=1h", "overwrote the same 8 MiB"),
+        (output(section("w", "write", MIB, 900, size="2g")), "--max-stall=1h", "add end_fsync"),
         (example(), "--max-stall=1h", "lasted only 3.9 s"),
         (example(), "--gpus=1 --workload=cosmoflow", "only an upper bound"),
         (example(file_system="lustre"), "--gpus=4", "five times the clients' memory"),
@@ -118,6 +144,11 @@ def test_what_proves_nothing_fails_with_the_reason_and_a_command(judge, document
         (output(FILL, section("r", "randread", 4096, 50, **HUGE), disks=None), "--max-p99=2ms"),
         (output(FILL, disks=None, version="3.1"), "--max-stall=1000"),
         (output(section("w", "write", MIB, 1024, 0.5)), "--max-stall=1 --checkpoint-size=512m"),
+        (output(CACHED, LOOKUPS, disks=disk(444_000 + 420_000, 61_500)), "--max-p99=2ms"),
+        (output(CACHED, LOOKUPS, disks=disk(384_000, 1500)), "--max-p99=2ms"),
+        (output(fast_save(20), disks=None), "--max-stall=1h"),
+        (output(fast_save(2, direct=1), disks=None), STALL),
+        (output(section("w", "write", MIB, 900, size="2g", end_fsync=1)), "--max-stall=1h"),
         (example(), "--gpus=4 --max-p99=60ms"),
         (example(file_system="gpfs", dataset_bytes=120 * GIB), "--gpus=4 --max-p99=60ms"),
     ],
@@ -189,6 +220,44 @@ def test_of_repeats_the_worst_counts(judge):
     good, bad = (output(section("w", "write", MIB, rate)) for rate in (2000, 500))
     for documents in ([good, bad], [bad, good]):
         assert "are not met" in judge(documents, "--max-stall=1000", status=1)["verdict"]
+
+
+@pytest.mark.parametrize("options", [STALL, "--max-stall=1000"])
+@pytest.mark.parametrize(
+    "unproven",
+    [
+        output(OVERWRITE),
+        output(fast_save(2), disks=None),
+        output(fast_save(20, directory="/dev/shm"), disks=None),
+    ],
+)
+def test_an_unproven_write_does_not_overturn_a_miss(judge, unproven, options):
+    assert "are not met" in judge([unproven, output(SAVE)], *options.split(), status=1)["verdict"]
+
+
+def test_unproven_reads_at_the_usual_load_do_not_replace_proven_ones(judge):
+    unproven = output(section("r", "randread", 4096, 50, iodepth=16), disks=None)
+    slow = output(section("r", "randread", 4096, 50, p99_ms=9, iodepth=4))
+    assert "are not met" in judge([unproven, slow], "--max-p99=5ms", status=1)["verdict"]
+
+
+def test_a_pass_at_a_light_load_does_not_hide_a_short_miss(judge):
+    miss = section("r", "randread", 4096, 50, 0.5, p99_ms=9, iodepth=16)
+    assert "are not met" in judge(output(LOOKUPS, miss), "--max-p99=5ms", status=1)["verdict"]
+
+
+def test_fio_runs_on_different_storage_are_refused(tmp_path):
+    options = []
+    for root in ("nvme", "lustre"):
+        (tmp_path / root).write_text(json.dumps(output(fast_save(20, directory=f"/{root}/me"))))
+        options += ["--from", tmp_path / root]
+    assert "under /nvme and under /lustre" in failure(*options, status=2)
+
+
+def test_a_trial_that_just_starved_is_not_rounded_up(judge):
+    saved = example()
+    saved["lockstep"]["trials"] = [{"gpus": 6, "utilisation": 0.897, "steps": 20}]
+    assert "6 were 89.7% busy; 90% counts" in answers(judge(saved))["gpus-fed"]["text"]
 
 
 def test_a_saved_probe_and_fios_output_are_judged_together(judge, tmp_path):

@@ -100,6 +100,14 @@ struct ws_words ws_percent(double fraction)
     return join(rounded(percent, fabs(percent) < 10 || (percent > 99 && percent < 100)), "%");
 }
 
+struct ws_words ws_percent_against(double fraction, double threshold)
+{
+    struct ws_words words = ws_percent(fraction);
+    if (fraction >= threshold || strcmp(words.text, ws_percent(threshold).text) != 0)
+        return words;
+    return join(rounded(fmin(100 * fraction, 100 * threshold - 0.1), true), "%");
+}
+
 struct ws_words ws_times(double factor)
 {
     return rounded(factor, factor < 10);

@@ -19,9 +19,11 @@ struct ws_words ws_rate(double bytes_per_second); /* "673 MiB/s" */
 struct ws_words ws_seconds(double seconds);       /* "1,244 s", "7.3 s", "45 ms" */
 struct ws_words ws_count(double count);           /* "103,506" */
 struct ws_words ws_percent(double fraction);      /* "84%", "4.2%", "under 0.1%" */
-struct ws_words ws_times(double factor);          /* "45", "2.5" */
-struct ws_words ws_amount(double amount);         /* "1,244", "7.3", "0.045" */
-struct ws_words ws_date(int64_t unix_seconds);    /* "2021-04-22 16:31:31 UTC" */
+/* The same, but a fraction below the threshold is never rounded up to it. */
+struct ws_words ws_percent_against(double fraction, double threshold);
+struct ws_words ws_times(double factor);       /* "45", "2.5" */
+struct ws_words ws_amount(double amount);      /* "1,244", "7.3", "0.045" */
+struct ws_words ws_date(int64_t unix_seconds); /* "2021-04-22 16:31:31 UTC" */
 
 /* The same for any number, even NaN. */
 struct ws_words ws_date_near(double unix_seconds);

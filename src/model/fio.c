@@ -68,6 +68,13 @@ double ws_fio_extent(const struct ws_fio_job *job)
                 ws_fio_size(job, "filesize") * fmax(ws_fio_size(job, "nrfiles"), listed));
 }
 
+const char *ws_fio_place(const struct ws_fio_job *job)
+{
+    const char *directory = ws_fio_option(job, "directory");
+    const char *path = directory ? directory : ws_fio_option(job, "filename filename_format");
+    return path ? path : "";
+}
+
 bool ws_fio_repeats(const struct ws_fio_job *job, enum ws_op op)
 {
     return job->sides[op].bytes > 1.5 * ws_fio_extent(job) * job->jobs;

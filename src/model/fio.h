@@ -42,6 +42,7 @@ struct ws_fio_job {
     double started_s;     /* Unix time; NaN before fio 3.36 */
     double all_runtime_s; /* summed over its jobs */
     double user_cpu_s;
+    double system_cpu_s;
     struct ws_fio_side sides[WS_OPS];
     struct ws_fio_latency flush;
     bool sought_steady_state;
@@ -102,6 +103,9 @@ bool ws_fio_is_direct(const struct ws_fio_job *job);
 
 /* The bytes that one of its jobs covers in a pass. NaN if its options do not say. */
 double ws_fio_extent(const struct ws_fio_job *job);
+
+/* Its directory, or else the names of its files, or "". */
+const char *ws_fio_place(const struct ws_fio_job *job);
 
 /* Whether it is known to have gone over the same blocks again. */
 bool ws_fio_repeats(const struct ws_fio_job *job, enum ws_op op);

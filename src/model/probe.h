@@ -162,6 +162,8 @@ struct ws_like {
 
 struct ws_probe {
     const char *directory; /* "" if the result was made elsewhere */
+    const char
+        *fio_root; /* NULL, or the top folder, such as /scratch, of all of a fio job's files */
     const char *file_system;
     const char *host;
     const char *fio_version;

@@ -8,6 +8,10 @@
 /* One request at a time reaches this only from memory, or from blocks that were never written. */
 #define BEYOND_ANY_DEVICE (20 * WS_GIB)
 
+/* A drive's cache can hold the first size. A controller's can hold the second until a flush. */
+#define MIN_OVERWRITTEN_BYTES WS_GIB
+#define MIN_UNFLUSHED_BYTES (16 * WS_GIB)
+
 #define OTHER_LENGTHS                                                                              \
     "io_size io_limit number_ios ramp_time steadystate ss offset "                                 \
     "exitall read_iolog zonemode filesize"
@@ -103,6 +107,15 @@ static void audit_flushes(struct ws_arena *arena, const struct ws_entries *entri
     else if (at_end && ws_audit_is_blocking(profile) && job->jobs == 1)
         ws_measure_last_flush(arena, entries, profile);
 
+    bool flushed = at_end || between || ws_fio_flag(job, "sync");
+    double extent = 0;
+    WS_EACH (entry, *entries)
+        extent += ws_fio_extent(entry->job) * entry->job->jobs;
+    if (ws_fio_repeats(job, WS_WRITE) && !ws_profile_is_like(profile) &&
+        extent < (flushed ? MIN_OVERWRITTEN_BYTES : MIN_UNFLUSHED_BYTES))
+        profile->cache = ws_arena_printf(
+            arena, "it overwrote the same %s, which a device's cache can hold; raise size%s",
+            ws_bytes(extent).text, flushed ? "" : ", and add end_fsync=1");
     if (ws_fio_flag(job, "sync"))
         return;
     if (buffered && !between && !ws_fio_flag(job, "fsync_on_close") &&

@@ -50,6 +50,7 @@ static void add_setup(const struct ws_probe *part, struct ws_probe *whole)
         whole->file_system = part->file_system;
         whole->host = part->host;
     }
+    whole->fio_root = part->fio_root ? part->fio_root : whole->fio_root;
     whole->started = fmin(whole->started, part->started);
     whole->hosts = fmax(whole->hosts, part->hosts);
     whole->gpus = fmax(whole->gpus, part->gpus);
@@ -84,6 +85,12 @@ enum ws_status ws_probes_combine(struct ws_arena *arena, const struct ws_reports
                            "the probes are of different directories, %s and %s; judge each by "
                            "itself, or use whyslow compare",
                            probe->directory, directory);
+        const char *root = part->probe->fio_root;
+        if (root && probe->fio_root && strcmp(root, probe->fio_root) != 0)
+            return ws_fail(err, WS_EUSAGE,
+                           "fio ran in different directories, under %s and under %s; judge each "
+                           "run by itself",
+                           probe->fio_root, root);
         add_setup(part->probe, probe);
     }
     struct ws_report whole = {.probe = probe};

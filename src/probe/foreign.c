@@ -200,6 +200,19 @@ static void warn_of_gaps(struct ws_arena *arena, const struct ws_fio_run *run,
                        ws_plural((double)idle, "job").text);
 }
 
+static const char *root_of(struct ws_arena *arena, const struct ws_fio_run *run)
+{
+    const char *first = ws_fio_place(run->jobs.items);
+    if (*first != '/')
+        return NULL;
+    const char *root = ws_arena_strndup(arena, first, 1 + strcspn(first + 1, "/:"));
+    WS_EACH (job, run->jobs)
+        if (!ws_starts_with(ws_fio_place(job), root))
+            return NULL;
+    /* A device may hold any folder. */
+    return strcmp(root, "/dev") == 0 ? NULL : root;
+}
+
 enum ws_status ws_foreign_read(struct ws_arena *arena, const struct ws_fio_run *run,
                                struct ws_report *out, struct ws_error *err)
 {
@@ -213,6 +226,7 @@ enum ws_status ws_foreign_read(struct ws_arena *arena, const struct ws_fio_run *
     struct ws_probe *probe = out->probe = WS_NEW(arena, struct ws_probe, 1);
     *probe = (struct ws_probe){
         .directory = "",
+        .fio_root = root_of(arena, run),
         .file_system = "",
         .host = "",
         .fio_version = run->version,

@@ -202,11 +202,15 @@ static const char *write_verdict(const struct ws_judge *judge)
                             "to training, checkpoints or retrieval.%s",
                             targets_sentence(judge), why_no_verdict(judge));
     struct ws_buf verdict = {0};
-    if (cached && cached->severity > WS_INFO)
+    bool beside_targets =
+        cached && cached->severity == WS_MEDIUM && ws_goals_are_given(judge->goals);
+    if (cached && cached->severity > WS_INFO && !beside_targets)
         ws_buf_puts(&verdict, "Do not plan with these figures: they may be a cache's. ");
     ws_buf_puts(&verdict, targets_sentence(judge));
     WS_EACH (clause, judge->clauses)
         ws_buf_printf(&verdict, "%s%s", clause == judge->clauses.items ? "" : " ", *clause);
+    if (beside_targets)
+        ws_buf_puts(&verdict, " A figure that no target depends on may be a cache's.");
     if (rests_on_mixed_work(judge))
         ws_buf_puts(&verdict, " Reads and writes ran together, and either may get more by itself.");
     if (unsettled && unsettled->severity > WS_INFO)

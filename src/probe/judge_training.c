@@ -43,8 +43,9 @@ static struct feeding by_bandwidth(const struct ws_judge *judge, const struct ws
 
 static const char *trial_words(const struct ws_judge *judge, const struct ws_trial *trial)
 {
-    return WS_JUDGE_SAY(judge, "%s %s %s busy", ws_count(trial->gpus).text,
-                        trial->gpus == 1 ? "was" : "were", ws_percent(trial->utilisation).text);
+    return WS_JUDGE_SAY(
+        judge, "%s %s %s busy", ws_count(trial->gpus).text, trial->gpus == 1 ? "was" : "were",
+        ws_percent_against(trial->utilisation, judge->goals->workload.least_use).text);
 }
 
 /* Of the trials that starved, the largest with no more GPUs than are wanted, or else `smallest`. */

@@ -50,6 +50,24 @@ static const char *list_cached(const struct ws_judge *judge, struct ws_strings *
     return first;
 }
 
+static bool is_cached(const struct ws_probe *probe, const char *role)
+{
+    const struct ws_profile *profile = ws_probe_profile(probe, role);
+    return profile && *profile->cache;
+}
+
+static bool target_rests_on_cache(const struct ws_judge *judge)
+{
+    const struct ws_goals *goals = judge->goals;
+    const struct ws_probe *probe = judge->probe;
+    bool training =
+        judge->cache || (probe->lockstep.trials.count == 0 && is_cached(probe, WS_TRAINING));
+    return (goals->gpus.given && training) ||
+           (goals->stall_s.given && is_cached(probe, WS_CHECKPOINT)) ||
+           (goals->p99_s.given && is_cached(probe, WS_RETRIEVAL)) ||
+           (ws_goals_are_given(goals) && ws_storage_is_memory(probe->file_system));
+}
+
 static void check_caches(struct ws_judge *judge)
 {
     const struct ws_probe *probe = judge->probe;
@@ -62,9 +80,9 @@ static void check_caches(struct ws_judge *judge)
         return;
     struct ws_finding *finding =
         ws_judge_finding(judge, "maybe-cached", "The figures may be a cache's",
-                         !why                               ? WS_INFO
-                         : ws_goals_are_given(judge->goals) ? WS_HIGH
-                                                            : WS_MEDIUM,
+                         !why                           ? WS_INFO
+                         : target_rests_on_cache(judge) ? WS_HIGH
+                                                        : WS_MEDIUM,
                          why ? 0.9 : 0.5);
     finding->blame = WS_BLAME_UNKNOWN;
     if (why)

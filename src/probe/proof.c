@@ -9,9 +9,6 @@
 /* A run that was planned for some time may end a step or a request before it. */
 #define TIME_SLACK 0.9
 
-/* For a figure that was measured as such, and not extrapolated. */
-#define MIN_MEASURED_S 1.0
-
 /* A shorter write is enough if it lasted a second and was this share of the checkpoint. */
 #define MIN_CHECKPOINT_SHARE 0.1
 
@@ -46,8 +43,8 @@ static const char *doubt_length(struct ws_arena *arena, const char *what, double
                            ws_seconds(seconds).text, ws_seconds(needed_s).text);
 }
 
-static const char *doubt_device(struct ws_arena *arena, const struct ws_probe *probe,
-                                const struct ws_profile *profile)
+const char *ws_doubt_device(struct ws_arena *arena, const struct ws_probe *probe,
+                            const struct ws_profile *profile)
 {
     bool reads = ws_profile_op(profile) == WS_READ;
     if (*profile->cache)
@@ -58,7 +55,7 @@ static const char *doubt_device(struct ws_arena *arena, const struct ws_probe *p
         return reads ? ws_doubt_dataset(arena, probe, probe->dataset_bytes) : NULL;
     if (!reads)
         return "no device is known to have taken the writes: no disk counters cover them, and "
-               "they may have gone to the same blocks of a cache again and again";
+               "memory or a cache may have held them";
     return ws_arena_printf(arena,
                            "no device is known to have served the reads: no disk counters cover "
                            "them, and the run did not first write files of %s or more for them",
@@ -70,7 +67,7 @@ const char *ws_doubt_trial(struct ws_arena *arena, const struct ws_probe *probe,
 {
     const char *doubt = doubt_length(
         arena, "the lock-step trial",
-        trial->steps * probe->lockstep.workload.step_s / trial->utilisation, MIN_MEASURED_S);
+        trial->steps * probe->lockstep.workload.step_s / trial->utilisation, WS_MIN_MEASURED_S);
     return doubt ? doubt : ws_doubt_dataset(arena, probe, probe->dataset_bytes);
 }
 
@@ -79,20 +76,20 @@ const char *ws_doubt_checkpoint(struct ws_arena *arena, const struct ws_goals *g
 {
     double share = profile->bytes / goals->checkpoint_bytes;
     bool enough =
-        share >= 0.95 || (share >= MIN_CHECKPOINT_SHARE && profile->elapsed_s >= MIN_MEASURED_S);
+        share >= 0.95 || (share >= MIN_CHECKPOINT_SHARE && profile->elapsed_s >= WS_MIN_MEASURED_S);
     const char *brief =
         enough ? NULL : doubt_length(arena, "which", profile->elapsed_s, WS_MIN_EXTRAPOLATED_S);
     if (brief && !*profile->cache)
         return ws_arena_printf(arena, "the stall is extrapolated from a write of %s, %s",
                                ws_bytes(profile->bytes).text, brief);
-    return doubt_device(arena, probe, profile);
+    return ws_doubt_device(arena, probe, profile);
 }
 
 const char *ws_doubt_retrieval(struct ws_arena *arena, const struct ws_goals *goals,
                                const struct ws_probe *probe, const struct ws_profile *profile)
 {
-    const char *doubt = doubt_device(arena, probe, profile);
-    doubt = doubt ? doubt : doubt_length(arena, "the reads", profile->elapsed_s, MIN_MEASURED_S);
+    const char *doubt = ws_doubt_device(arena, probe, profile);
+    doubt = doubt ? doubt : doubt_length(arena, "the reads", profile->elapsed_s, WS_MIN_MEASURED_S);
     if (doubt)
         return doubt;
     if (!(profile->latency.count >= WS_MIN_READS_FOR_P99))

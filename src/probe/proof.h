@@ -9,6 +9,9 @@
 /* The write cache of a drive or a controller, or a burst allowance, can carry a shorter write. */
 #define WS_MIN_EXTRAPOLATED_S 10.0
 
+/* For a figure that was measured as such, and not extrapolated. */
+#define WS_MIN_MEASURED_S 1.0
+
 /* A p99 needs some requests above it. */
 #define WS_MIN_READS_FOR_P99 300
 
@@ -21,6 +24,8 @@ double ws_proof_dataset_bytes(const struct ws_probe *probe);
 /* Of reads that whyslow made from so many bytes of its own files, on all hosts together. */
 const char *ws_doubt_dataset(struct ws_arena *arena, const struct ws_probe *probe, double bytes);
 
+const char *ws_doubt_device(struct ws_arena *arena, const struct ws_probe *probe,
+                            const struct ws_profile *profile);
 const char *ws_doubt_trial(struct ws_arena *arena, const struct ws_probe *probe,
                            const struct ws_trial *trial);
 const char *ws_doubt_checkpoint(struct ws_arena *arena, const struct ws_goals *goals,

@@ -16,16 +16,23 @@
 #define SERVED_SHARE 0.8
 #define UNSERVED_SHARE 0.5
 
+/* The kernel's default. A buffered read in order reaches the device in requests of this size. */
+#define READ_AHEAD_BYTES (128 * WS_KIB)
+
+/* A writer that is on a core for more of its time than this may only have copied to memory. */
+#define MAX_CPU_SHARE 0.8
+
 static double countable_share(const struct ws_fio_side *side)
 {
     return side->runtime_s > UNCOUNTED_S ? 1 - UNCOUNTED_S / side->runtime_s : 0;
 }
 
-/* The devices' count as a share of `made`. Bytes are exact. Requests can be split on the way down,
- * but direct ones cannot vanish. NaN without counters. */
+/* The devices' count as a share of `made`. Both bytes and requests must be there, because other
+ * programs' I/O is counted too. Direct requests can be split on the way down, but cannot vanish.
+ * NaN without counters. */
 static double served_share(const struct ws_fio_device *device, struct ws_fio_device made)
 {
-    return isnan(device->bytes) ? device->requests / made.requests : device->bytes / made.bytes;
+    return fmin(device->requests / made.requests, device->bytes / made.bytes);
 }
 
 static bool may_be_direct(const struct ws_fio_job *job)
@@ -33,17 +40,49 @@ static bool may_be_direct(const struct ws_fio_job *job)
     return job->options_known ? ws_fio_is_direct(job) : !ws_starts_with(job->name, WS_CACHED);
 }
 
+/* The most that a section's buffered reads can have added to the counters. */
+static struct ws_fio_device max_cache_misses(const struct ws_fio_run *run,
+                                             const struct ws_fio_job *job)
+{
+    const struct ws_fio_side *side = &job->sides[WS_READ];
+    double bytes = fmin(side->bytes, run->device[WS_READ].bytes);
+    if (ws_fio_option(job, "invalidate") && !ws_fio_flag(job, "invalidate"))
+        bytes = fmin(bytes, ws_fio_extent(job) * job->jobs);
+    const char *pattern = ws_fio_option(job, "rw readwrite");
+    double request_bytes = pattern && ws_starts_with(pattern, "rand")
+                               ? fmin(side->bytes / side->requests, READ_AHEAD_BYTES)
+                               : READ_AHEAD_BYTES;
+    return (struct ws_fio_device){.requests = bytes / request_bytes, .bytes = bytes};
+}
+
+/* Whether the bytes or the requests are still there after buffered sections have had theirs. */
+static bool exceeds_buffered_reads(const struct ws_fio_run *run, const struct ws_fio_job *own,
+                                   struct ws_fio_device made)
+{
+    struct ws_fio_device left = run->device[WS_READ];
+    WS_EACH (job, run->jobs) {
+        if (job == own || may_be_direct(job) || ws_starts_with(job->name, WS_CACHED) ||
+            !(job->sides[WS_READ].bytes > 0))
+            continue;
+        struct ws_fio_device misses = max_cache_misses(run, job);
+        left.requests -= misses.requests;
+        left.bytes -= misses.bytes;
+    }
+    return fmax(left.requests / made.requests, left.bytes / made.bytes) >= SERVED_SHARE;
+}
+
 /* The counters are of the whole run, so they vouch for a section only if they cover all of them. */
 static bool counters_cover(const struct ws_fio_run *run, const struct ws_fio_job *own,
                            enum ws_op op)
 {
-    struct ws_fio_device made = {0};
+    struct ws_fio_device made = {.requests = may_be_direct(own) ? 0 : NAN};
     WS_EACH (job, run->jobs) {
         double share = job == own || may_be_direct(job) ? countable_share(&job->sides[op]) : 0;
         made.requests += share * job->sides[op].requests;
         made.bytes += share * job->sides[op].bytes;
     }
-    return made.bytes > 0 && served_share(&run->device[op], made) >= SERVED_SHARE;
+    return made.bytes > 0 && served_share(&run->device[op], made) >= SERVED_SHARE &&
+           (op == WS_WRITE || exceeds_buffered_reads(run, own, made));
 }
 
 static bool have_same(const struct ws_fio_job *a, const struct ws_fio_job *b, const char *option)
@@ -83,15 +122,35 @@ static bool was_written_first(const struct ws_fio_run *run, const struct ws_fio_
     return written >= 0.99 * dataset_bytes(reader);
 }
 
-/* Network file systems have no counters, so the files have to rule out holes and caches. */
+/* Memory takes a write quickly, and never makes the writer wait. */
+static bool waited_for_writes(const struct ws_fio_job *job)
+{
+    double needed_s = ws_fio_is_direct(job) ? WS_MIN_MEASURED_S : WS_MIN_EXTRAPOLATED_S;
+    return job->sides[WS_WRITE].runtime_s >= needed_s &&
+           !(job->user_cpu_s + job->system_cpu_s > MAX_CPU_SHARE * job->all_runtime_s);
+}
+
+/* Neither network file systems nor tmpfs have counters, so the files have to rule out holes, caches
+ * and memory. */
 static bool files_suffice(const struct ws_fio_run *run, const struct ws_fio_job *job, enum ws_op op)
 {
     if (!job->options_known || !isnan(run->device[op].requests))
         return false;
     if (op == WS_WRITE && ws_fio_extent(job) > 0 && !ws_fio_repeats(job, op))
-        return true;
+        return waited_for_writes(job) || dataset_bytes(job) >= WS_BEYOND_CACHES_BYTES;
     return ws_fio_is_direct(job) && dataset_bytes(job) >= WS_BEYOND_CACHES_BYTES &&
            (op == WS_WRITE || was_written_first(run, job));
+}
+
+static bool is_in_memory(const struct ws_fio_job *job)
+{
+    static const char *const places[] = {"/dev/shm", "/run/shm", "/run/user", "/dev/null",
+                                         "/dev/zero"};
+    const char *path = ws_fio_place(job);
+    for (size_t i = 0; i < WS_COUNT(places); i++)
+        if (ws_starts_with(path, places[i]) && strchr("/:", path[strlen(places[i])]))
+            return true;
+    return false;
 }
 
 void ws_audit_device(const struct ws_fio_run *run, const struct ws_entry *entry,
@@ -100,6 +159,8 @@ void ws_audit_device(const struct ws_fio_run *run, const struct ws_entry *entry,
     const struct ws_fio_job *job = entry->job;
     enum ws_op op = entry->side == &job->sides[WS_READ] ? WS_READ : WS_WRITE;
     const struct ws_fio_device *device = &run->device[op];
+    if (is_in_memory(job))
+        profile->cache = "its files were in memory; set directory to a folder on the storage";
     double bytes = countable_share(entry->side) * profile->bytes;
     /* Read-ahead joins buffered reads, so only their bytes can be compared. */
     double requests =

@@ -9,6 +9,9 @@
 #define SMALL_BYTES (64 * WS_KIB)
 #define LARGE_BYTES (256 * WS_KIB)
 
+/* Loads within this factor of each other have comparable latencies. */
+#define SIMILAR_LOAD 2.01
+
 static const char *role_by_name(const char *name, enum ws_op op)
 {
     static const char *const own[] = {WS_TRAINING, WS_RETRIEVAL,      WS_RETRIEVAL_DEEP,
@@ -52,7 +55,18 @@ bool ws_profile_is_spare(const struct ws_profile *profile)
 }
 
 /* The reasons to prefer one candidate for a role, the weightiest first. Less is better. */
-enum reason { FLAWED, CACHED, MIXED, LOAD, UNPROVEN, REPEATED, SIZE, RESULT, REASONS };
+enum reason {
+    FLAWED,
+    CACHED,
+    INCONCLUSIVE,
+    MIXED,
+    LOAD,
+    UNPROVEN,
+    REPEATED,
+    SIZE,
+    RESULT,
+    REASONS
+};
 
 struct candidate {
     struct ws_profile *profile;
@@ -96,13 +110,22 @@ static void rank(struct ws_arena *scratch, const struct ws_goals *goals,
     ranks[CACHED] = *profile->cache != '\0';
     ranks[MIXED] = ws_profile_is_mixed(probe, profile);
     ranks[RESULT] = -profile->sustained_rate;
-    if (strcmp(candidate->role, WS_CHECKPOINT) == 0)
-        ranks[UNPROVEN] = ws_doubt_checkpoint(scratch, goals, probe, profile) != NULL;
+    if (strcmp(candidate->role, WS_CHECKPOINT) == 0) {
+        bool misses = goals->checkpoint_bytes / profile->rate > goals->stall_s.value;
+        ranks[INCONCLUSIVE] =
+            (ws_doubt_device(scratch, probe, profile) != NULL) +
+            (ws_doubt_checkpoint(scratch, goals, probe, profile) || (misses && ranks[MIXED] > 0));
+    }
     if (ws_starts_with(candidate->role, "retrieval")) {
         double p99_s = profile->latency.percentile_s[WS_P99];
         ranks[FLAWED] += isnan(p99_s) != 0;
         ranks[LOAD] = distance_from_load(goals, probe, profile);
         ranks[UNPROVEN] = ws_doubt_retrieval(scratch, goals, probe, profile) != NULL;
+        /* Even a short run shows a miss, which a pass at a lighter load must not hide. */
+        bool misses = fmax(p99_s, profile->latency.mean_s) > goals->p99_s.value;
+        ranks[INCONCLUSIVE] =
+            misses ? ranks[MIXED] > 0 || (ranks[UNPROVEN] > 0 && ranks[LOAD] > log(SIMILAR_LOAD))
+                   : ranks[UNPROVEN] > 0;
         ranks[SIZE] = profile->request_bytes;
         ranks[RESULT] = -p99_s;
     }

@@ -86,8 +86,10 @@ bool ws_picture_trials(struct ws_page *page, const struct ws_report *report, str
                           fed                                    ? WS_INK_MAIN
                           : has_problem(report, "underfed-gpus") ? WS_INK_FAULT
                                                                  : WS_INK_MUTED)
-            ->words = WS_PAGE_SAY(page, "%s, %s", ws_percent(trial->utilisation).text,
-                                  fed ? "fed" : "not fed");
+            ->words =
+            WS_PAGE_SAY(page, "%s, %s",
+                        ws_percent_against(trial->utilisation, lockstep->workload.least_use).text,
+                        fed ? "fed" : "not fed");
     }
     return true;
 }

@@ -155,7 +155,8 @@ static void write_trials(struct ws_page *page, const struct ws_lockstep *lockste
     struct ws_table table = {.alignment = "rrrrr"};
     WS_ROW(page, &table, "GPUs", "busy", "steps", "read", "longest wait");
     WS_EACH (trial, lockstep->trials)
-        WS_ROW(page, &table, ws_count(trial->gpus).text, ws_percent(trial->utilisation).text,
+        WS_ROW(page, &table, ws_count(trial->gpus).text,
+               ws_percent_against(trial->utilisation, lockstep->workload.least_use).text,
                ws_count(trial->steps).text, ws_rate(trial->rate).text,
                time_of(page, trial->longest_wait_s));
     ws_page_heading(page, WS_TONE_PLAIN, "Lock-step training of %s, in the order tried",

@@ -105,6 +105,7 @@ static void read_job(struct ws_node node, struct ws_fio_job *job)
     job->started_s = number(node, "job_start") > 0 ? amount(node, "job_start") / 1e3 : NAN;
     job->all_runtime_s = number(node, "job_runtime") / 1e3;
     job->user_cpu_s = fmax(0, number(node, "usr_cpu") / 100 * job->all_runtime_s);
+    job->system_cpu_s = fmax(0, number(node, "sys_cpu") / 100 * job->all_runtime_s);
     if (ws_node_get(node, "mixed").value && !ws_node_get(node, "read").value)
         ws_node_refuse(node, "reads and writes are blended; run fio without unified_rw_reporting");
     read_side(ws_node_need(node, "read"), &job->sides[WS_READ]);

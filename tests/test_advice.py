@@ -38,7 +38,7 @@ def finding(report, name):
 
 def bash(lines, folder, **variables):
     environment = {"PATH": os.environ["PATH"], "TMPDIR": str(folder.parent / "node"), **variables}
-    script = ["bash", "-c", "\n".join(lines)]
+    script = ["bash", "-euo", "pipefail", "-c", "\n".join(lines)]
     done = subprocess.run(script, cwd=folder, env=environment, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
     return done.stdout
@@ -192,6 +192,7 @@ def test_hints_reach_each_mpi_library_and_keep_the_users_own(report_of, data):
         "",
     ]
     assert (data / "hints").read_text() == "cb_nodes 4\n"
+    assert bash(commands, data, ROMIO_HINTS="absent").startswith("romio_cb_write enable\n^ompio")
 
 
 @pytest.mark.parametrize(("gap", "changes_format"), [(0, False), (6000, True)])

@@ -291,6 +291,14 @@ def test_the_fix_is_for_the_file_system(report_of, fstype, block, advice):
     assert advice in " ".join(found["fix"] for found in report_of(job)["findings"])
 
 
+def test_alignment_to_pages_comes_without_advice_about_blocks(report_of):
+    job = Job(16, Storage(fstype="gpfs", block=16 * MIB), seed=1)
+    shared = job.storage.create("out")
+    job.io(Access(r, shared, WRITE, Run(r * 5000, 5000, 4000, gap=15 * 5000)) for r in job.ranks)
+    fix = finding(report_of(job), "misaligned-writes")["fix"]
+    assert "4 KiB" in fix and "16 MiB" not in fix
+
+
 def test_totals_never_clear_a_job_of_many_ranks(diagnose, public):
     text = lzma.decompress(next(public.glob("expected/**/*.total.txt.xz")).read_bytes()).decode()
     report = diagnose("-", stdin=re.sub(r"# nprocs: \d+", "# nprocs: 4096", text))

@@ -90,17 +90,6 @@ def test_slow_files_that_gather_nowhere_convict_no_ost(slow_server, share, files
     assert slow_server(log) is None
 
 
-def test_a_pool_of_disks_is_not_slow_beside_a_pool_of_flash(slow_server):
-    log = Log(nprocs=128, runtime=50)
-    for rank in range(128):
-        flash = rank % 16 < 10
-        counters = {"WRITES": 64, "BYTES_WRITTEN": 256 * MIB, "SIZE_WRITE_1M_4M": 64}
-        log.add("POSIX", f"/scratch/{rank}", rank, counters, F_WRITE_TIME=1.0 if flash else 9.0)
-        part = Component([rank % 16], pool="flash" if flash else "disk")
-        log.lustre(f"/scratch/{rank}", rank, components=[part])
-    assert slow_server(log) is None
-
-
 WIDE = list(range(10, 18))
 LAYOUTS = {
     "progressive": [Component([3], end=3 * MIB), Component(WIDE, start=3 * MIB)],

@@ -139,11 +139,11 @@ double ws_good_size(const struct ws_case *c, const struct ws_account *account)
 void ws_command_hints(struct ws_case *c, struct ws_suspect *suspect, enum ws_op op, double block)
 {
     /* Of two lines for one hint, ROMIO takes the first. */
-    WS_COMMAND(
-        c, suspect,
-        "h=$(mktemp -p \"$PWD\" hints.XXXXXX) && { printf 'romio_cb_%s enable\\n%s'; cat "
-        "\"${ROMIO_HINTS:-/etc/romio-hints}\" 2>/dev/null; } >>\"$h\"; export ROMIO_HINTS=$h",
-        ws_verb(op), block > 0 ? WS_SAY(c, "striping_unit %.0f\\n", block) : "");
+    WS_COMMAND(c, suspect,
+               "h=$(mktemp -p \"$PWD\" hints.XXXXXX) && { printf 'romio_cb_%s enable\\n%s'; cat "
+               "\"${ROMIO_HINTS:-/etc/romio-hints}\" 2>/dev/null || true; } >>\"$h\" && "
+               "export ROMIO_HINTS=$h",
+               ws_verb(op), block > 0 ? WS_SAY(c, "striping_unit %.0f\\n", block) : "");
     WS_COMMAND(
         c, suspect,
         "export OMPI_MCA_io='^ompio'  # Open MPI also needs this: its default, OMPIO, ignores "

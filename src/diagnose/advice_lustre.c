@@ -166,10 +166,11 @@ static const char *ost_ranges(struct ws_case *c, const int64_t *osts, size_t cou
     return ws_buf_finish(&list, c->arena);
 }
 
-/* The healthy OSTs that the job used for the same tier. Without a pool's name, the tier is taken to
- * go with the component's place in the layout. */
-static struct ws_numbers healthy_osts(struct ws_case *c, const struct ws_stripes *like,
-                                      const struct ws_slow_servers *slow)
+/* The OSTs in a state from `from` to `to` that the job used for the same tier. Without a pool's
+ * name, the tier is taken to go with the component's place in the layout. */
+static struct ws_numbers osts_of_tier(struct ws_case *c, const struct ws_stripes *like,
+                                      const struct ws_slow_servers *slow, enum ws_server_state from,
+                                      enum ws_server_state to)
 {
     bool *listed = WS_NEW(c->work, bool, c->job->servers.count);
     struct ws_numbers osts = {0};
@@ -181,7 +182,8 @@ static struct ws_numbers healthy_osts(struct ws_case *c, const struct ws_stripes
                 continue;
             for (size_t i = 0; i < stripes->count; i++) {
                 const struct ws_server *server = stripes->servers[i];
-                if (!server || slow->to_avoid[server->index] || listed[server->index])
+                if (!server || slow->states[server->index] < from ||
+                    slow->states[server->index] > to || listed[server->index])
                     continue;
                 listed[server->index] = true;
                 *WS_PUSH(c->work, &osts) = server->number;
@@ -193,8 +195,8 @@ static struct ws_numbers healthy_osts(struct ws_case *c, const struct ws_stripes
 }
 
 /* The layout goes on a new file, and not on the directory, so that nothing has to be undone. With
- * -i alone, the later stripes would follow on the next OSTs, slow or not. Returns false if a
- * component has no healthy OST. */
+ * -i alone, the later stripes would follow on the next OSTs, slow or not. In a pool without slow
+ * OSTs, Lustre still chooses. Returns false if a component has no healthy OST. */
 static bool command_new_file(struct ws_case *c, struct ws_suspect *suspect,
                              const struct ws_slow_servers *slow)
 {
@@ -204,22 +206,48 @@ static bool command_new_file(struct ws_case *c, struct ws_suspect *suspect,
     const char *comment = "for each file, before the job opens it";
     for (size_t k = 0; k < file->stripes_count; k++) {
         const struct ws_stripes *stripes = &file->stripes[k];
-        if (stripes->count == 0)
+        placements[k] = present_count(c, stripes);
+        if (stripes->count == 0 ||
+            (*stripes->pool->name &&
+             osts_of_tier(c, stripes, slow, WS_SERVER_CANDIDATE, WS_SERVER_SLOW).count == 0))
             continue;
-        struct ws_numbers osts = healthy_osts(c, stripes, slow);
+        struct ws_numbers osts =
+            osts_of_tier(c, stripes, slow, WS_SERVER_HEALTHY, WS_SERVER_HEALTHY);
         if (osts.count == 0)
             return false;
         size_t count = stripes->width < osts.count ? stripes->width : osts.count;
         placements[k] = WS_SAY(c, "-c %zu -%c %s", count, count > 1 ? 'o' : 'i',
                                ost_ranges(c, osts.items, count));
-        if (stripes == ws_account_stripes(account) && count < osts.count)
-            comment = WS_SAY(c, "%s, taking OSTs in turn from %s", comment,
-                             ost_ranges(c, osts.items, osts.count));
+        if (count < osts.count)
+            comment =
+                WS_SAY(c, "%s, taking OSTs in turn from %s%s", comment,
+                       ost_ranges(c, osts.items, osts.count),
+                       is_progressive(file) ? WS_SAY(c, " for -E %s", end_word(c, stripes)) : "");
     }
     WS_COMMAND(c, suspect, "lfs setstripe %s %s/NEW_FILE  # %s",
                layout_options(c, account, placements, ws_shell_file(c, account)),
                ws_shell_directory(c, account), comment);
     return true;
+}
+
+const char *ws_advise_faster_pool(struct ws_case *c, struct ws_suspect *suspect,
+                                  const struct ws_account *slower, const struct ws_account *faster)
+{
+    const struct ws_stripes *stripes = faster->file->stripes;
+    const char *change = "If the faster pool has room, and the site's rules allow it, create all "
+                         "of these files there. If the pools should be equally fast, report the "
+                         "slower one to the administrators.";
+    if (slower->file->mirrored)
+        return advise_for_mirrors(c, suspect, change);
+    if (!*stripes->pool->name)
+        return change;
+    const char *pool = ws_text_shell_word(c->arena, stripes->pool->name);
+    const char *directory = ws_shell_directory(c, slower);
+    WS_COMMAND(c, suspect, "lfs df -h --pool %s %s  # the room that the pool has", pool, directory);
+    WS_COMMAND(c, suspect,
+               "lfs setstripe %s -S %s -p %s %s/NEW_FILE  # for each file, before the job opens it",
+               present_count(c, stripes), size_word(c, stripes->size), pool, directory);
+    return change;
 }
 
 const char *ws_advise_other_osts(struct ws_case *c, struct ws_suspect *suspect,
@@ -234,8 +262,9 @@ const char *ws_advise_other_osts(struct ws_case *c, struct ws_suspect *suspect,
             "The log shows no healthy OST of the same tier, so ask them where to put new files.";
 
     struct ws_numbers osts = {0};
-    WS_EACH (server, slow->servers)
-        if ((*server)->mount == account->file->mount)
+    WS_EACH (server, c->job->servers)
+        if (slow->states[(*server)->index] >= WS_SERVER_CANDIDATE &&
+            (*server)->mount == account->file->mount)
             *WS_PUSH(c->work, &osts) = (*server)->number;
     ws_numbers_settle(&osts);
     struct ws_buf list = {0};

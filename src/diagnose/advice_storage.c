@@ -12,9 +12,11 @@ typedef const char *advise_fn(struct ws_case *c, struct ws_suspect *suspect,
 static const char *gpfs_blocks(struct ws_case *c, struct ws_suspect *suspect,
                                const struct ws_account *account)
 {
-    (void)suspect;
     double block = ws_block_size(account);
-    if (block <= WS_CACHE_PAGE || account->users[WS_WRITE] < WS_SEVERAL)
+    /* Pieces far smaller than a block are aligned to pages: padding to blocks would bloat the file.
+     */
+    bool to_pages = suspect->boundary > 0 && suspect->boundary < block;
+    if (block <= WS_CACHE_PAGE || to_pages || account->users[WS_WRITE] < WS_SEVERAL)
         return NULL;
     return WS_SAY(c, "GPFS locks whole blocks, here of %s, so no two writers should share one.",
                   ws_bytes(block).text);
@@ -44,7 +46,8 @@ static const char *daos_interception(struct ws_case *c, struct ws_suspect *suspe
     if (account->file->layers[WS_DFS] || account->file->layers[WS_DAOS])
         return NULL;
     WS_COMMAND(c, suspect,
-               "export LD_PRELOAD=\"$LD_PRELOAD:/usr/lib64/libpil4dfs.so\"  # after Darshan's");
+               "export LD_PRELOAD=\"${LD_PRELOAD:+$LD_PRELOAD:}/usr/lib64/libpil4dfs.so\"  # after "
+               "Darshan's");
     return "No DFS call was recorded, so these probably pass through dfuse. DAOS's interception "
            "library avoids that.";
 }

@@ -51,7 +51,8 @@ struct ws_check {
     enum ws_blame blame;
     enum ws_op op; /* for a check that has a row for each direction */
     unsigned needs;
-    double floor;        /* the low end of the cost's range, as a share of the estimate */
+    double floor;   /* the low end of the cost's range, as a share of the estimate */
+    double ceiling; /* the high end, if the baseline is measured; else 0, for twice the claims */
     const char *effects; /* ids that it can be the cause of, parted by spaces; may be NULL */
     void (*run)(struct ws_case *c, struct ws_suspect *suspect);
 };
@@ -66,6 +67,7 @@ struct ws_suspect {
         double seconds;
     } worst[WS_MOST_NAMED]; /* the largest claims, largest first */
     double alone_s;         /* what this fix would save by itself */
+    double boundary;        /* the alignment that its fix asks for; 0 if none */
     bool unpriced;          /* the input cannot support a cost, so the check sets the severity */
     struct ws_suspect *effect_of; /* set by a check that knows, or else by the ranking */
 };

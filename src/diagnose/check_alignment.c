@@ -204,6 +204,7 @@ void ws_check_misaligned(struct ws_case *c, struct ws_suspect *suspect)
                                   "A %s that is written in part must be read first, or locked "
                                   "against its other writer.",
                                   unit);
+    suspect->boundary = block;
     finding->fix = advise_alignment(c, suspect, worst, block);
     finding->cost_basis =
         WS_SAY(c, "The time of %s for each such request, and at most half.",

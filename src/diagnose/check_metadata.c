@@ -91,7 +91,8 @@ static const char *advise_packing(struct ws_case *c, struct ws_suspect *suspect,
                "run it from a container image.";
     }
     if (!moves_data(c, suspect)) {
-        WS_COMMAND(c, suspect, "find %s -type f -size +0 | head  # any files that do hold data",
+        WS_COMMAND(c, suspect,
+                   "find %s -type f -size +0 | sed -n 1,10p  # any files that do hold data",
                    directory);
         return "Open fewer files. Darshan saw no data move in these, but it does not see mmap or "
                "asynchronous I/O, so check what they hold. Files that are only markers can become "

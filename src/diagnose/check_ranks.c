@@ -120,10 +120,11 @@ static void describe_uneven_bytes(struct ws_case *c, struct ws_suspect *suspect,
         WS_COMMAND(c, suspect, "mine = parts[rank::world_size]  # about %s for each rank",
                    ws_bytes(balance->mean.bytes).text);
         if (op == WS_WRITE)
-            WS_COMMAND(
-                c, suspect,
-                "torch.distributed.checkpoint.save(state, checkpoint_id=new_folder)  # for a "
-                "PyTorch checkpoint, on all ranks; a new format, which torch.load cannot read");
+            WS_COMMAND(c, suspect,
+                       "import torch.distributed.checkpoint as dcp; dcp.save(state, "
+                       "checkpoint_id=new_folder)  # for a "
+                       "checkpoint of PyTorch 2.3 or later, on all ranks; a new format, which "
+                       "torch.load cannot read");
     } else {
         WS_COMMAND(c, suspect,
                    "MPI_Offset start = total * rank / ranks, end = total * (rank + 1) / ranks; /* "
@@ -240,6 +241,8 @@ void ws_check_rank_balance(struct ws_case *c, struct ws_suspect *suspect)
     bool *counted = WS_NEW(c->work, bool, c->accounts.count);
     for (size_t i = 0; i < c->accounts.count; i++)
         counted[i] = counts(c, servers, &c->accounts.items[i]);
+    WS_EACH (sample, ws_case_servers(c)->samples) /* a slower pool is not a slow node */
+        counted[sample->account - c->accounts.items] &= !sample->faster;
     struct balance balance = weigh(c, counted);
     const struct load *slowest = &balance.loads[balance.slowest];
 

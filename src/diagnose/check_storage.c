@@ -165,8 +165,8 @@ static void advise_reporting(struct ws_case *c, struct ws_suspect *suspect, enum
                    ws_shell_file(c, worst));
     else
         WS_COMMAND(c, suspect,
-                   "t=$(mktemp -p %s) && dd if=/dev/zero of=\"$t\" bs=4M count=256 oflag=direct; "
-                   "rm -f \"$t\"",
+                   "t=$(mktemp -p %s) && { dd if=/dev/zero of=\"$t\" bs=4M count=256 oflag=direct "
+                   "|| true; rm -f \"$t\"; }",
                    directory);
     if (fs == WS_FS_LUSTRE)
         WS_COMMAND(c, suspect, "lfs df -h %s  # look for full or degraded OSTs", directory);

@@ -54,7 +54,8 @@
       .needs = WS_NEEDS_COUNTERS, .floor = 0.4, \
       .effects = "shared-file small-writes misaligned-writes random-writes") \
     X(ws_check_slow_server, .id = "slow-server", .title = "A slow storage server", \
-      .blame = WS_BLAME_MACHINE, .needs = WS_NEEDS_RECORDS | WS_NEEDS_LAYOUTS, .floor = 0.8) \
+      .blame = WS_BLAME_MACHINE, .needs = WS_NEEDS_RECORDS | WS_NEEDS_LAYOUTS, .floor = 0.8, \
+      .ceiling = 1.05) \
     X(ws_check_server_balance, .id = "server-imbalance", .code = "SLIM", \
       .title = "Too few storage servers", .blame = WS_BLAME_LAYOUT, \
       .needs = WS_NEEDS_RECORDS | WS_NEEDS_LAYOUTS, .floor = 0.5, \

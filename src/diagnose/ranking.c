@@ -118,6 +118,9 @@ static void set_cost(struct ws_case *c, struct ws_suspect *suspect, double cost_
     finding->cost_s = cost_s;
     finding->cost_low_s = suspect->check->floor * cost_s;
     finding->cost_high_s = fmax(ceiling_s(c, suspect, scratch), cost_s);
+    if (suspect->check->ceiling > 0)
+        finding->cost_high_s =
+            fmin(finding->cost_high_s, suspect->check->ceiling * fmax(suspect->alone_s, cost_s));
     finding->severity = severity_of(c, cost_s);
 }
 

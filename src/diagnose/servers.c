@@ -6,7 +6,17 @@
 #include "base/buf.h"
 #include "base/stats.h"
 
-enum { SIZE_KINDS = 16, KINDS = WS_OPS * SIZE_KINDS };
+size_t ws_work_kind(const struct ws_pool *pool, enum ws_op op, double request_bytes)
+{
+    int size = ws_size_class((uint64_t)fmin(request_bytes, 0x1p60));
+    return pool->index * WS_KINDS_IN_POOL + (size_t)op * WS_SIZE_KINDS +
+           (size_t)(size < WS_SIZE_KINDS ? size : WS_SIZE_KINDS - 1);
+}
+
+bool ws_load_explains(const struct ws_case *c, double load, double slowdown)
+{
+    return load >= 1.5 && slowdown / load < c->limits->slow_factor * 0.8;
+}
 
 static void add_sample(struct ws_case *c, struct ws_servers *servers, struct ws_file_sample sample,
                        enum ws_op op)
@@ -14,45 +24,72 @@ static void add_sample(struct ws_case *c, struct ws_servers *servers, struct ws_
     const struct ws_requests *requests = &sample.account->requests[op];
     if (requests->bytes < c->limits->bulk_bytes / 4 || requests->seconds == 0)
         return;
-    int exponent;
-    frexp(requests->bytes / requests->ops, &exponent);
-    exponent = exponent < 0 ? 0 : exponent / 3;
     sample.op = op;
     sample.seconds = requests->seconds / requests->movers;
-    sample.slowdown =
+    sample.pace =
         requests->seconds / (requests->bytes + requests->ops * c->limits->request_overhead);
-    sample.kind = sample.stripes->pool->index * KINDS + (size_t)op * SIZE_KINDS +
-                  (size_t)(exponent < SIZE_KINDS ? exponent : SIZE_KINDS - 1);
+    sample.kind = ws_work_kind(sample.stripes->pool, op, ws_ratio(requests->bytes, requests->ops));
     *WS_PUSH(c->work, &servers->samples) = sample;
 }
 
-/* Turns each sample's time for a unit of work into a multiple of what is usual for its kind.
- * "Usual" is below the median, since an overloaded server can hold half of the files. */
+/* The samples of one kind. */
+struct peers {
+    WS_LIST(double) paces;
+    double usual; /* 0 if they are too few */
+    double fastest;
+    const struct ws_file_sample *plain; /* one of them that lies wholly in the pool */
+    double load;                        /* the mean bytes on one of their servers */
+};
+
+/* A progressive layout spans tiers by design. */
+static bool lies_in_one_pool(const struct ws_file_sample *sample)
+{
+    return sample->account->file->stripes_count == 1 && isinf(sample->stripes->end) &&
+           sample->server_count > 0;
+}
+
+/* The peers with the same work in the fastest pool of the same file system. */
+static const struct peers *fastest_pool(const struct peers *kinds, size_t count, size_t kind)
+{
+    const struct peers *best = &kinds[kind];
+    for (size_t i = kind % WS_KINDS_IN_POOL; i < count; i += WS_KINDS_IN_POOL)
+        if (kinds[i].plain && kinds[i].usual > 0 && kinds[i].usual < best->usual &&
+            kinds[i].plain->account->file->mount == best->plain->account->file->mount)
+            best = &kinds[i];
+    return best;
+}
+
+/* Compares each sample's pace with what is usual for its kind, and that with other pools. */
 static void compare_samples(struct ws_case *c, struct ws_servers *servers)
 {
-    size_t kinds = c->job->pools.count * KINDS;
-    size_t *ends = WS_NEW(c->work, size_t, kinds + 1);
-    WS_EACH (sample, servers->samples)
-        ends[sample->kind + 1]++;
-    for (size_t kind = 0; kind < kinds; kind++)
-        ends[kind + 1] += ends[kind];
-    double *values = WS_NEW(c->work, double, servers->samples.count);
-    WS_EACH (sample, servers->samples)
-        values[ends[sample->kind]++] = sample->slowdown;
-
-    double *usual = WS_NEW(c->work, double, kinds);
-    double *fastest = WS_NEW(c->work, double, kinds);
-    for (size_t kind = 0; kind < kinds; kind++) {
-        size_t start = kind ? ends[kind - 1] : 0;
-        if (ends[kind] - start < 4)
+    size_t count = c->job->pools.count * WS_KINDS_IN_POOL;
+    struct peers *kinds = WS_NEW(c->work, struct peers, count);
+    WS_EACH (sample, servers->samples) {
+        struct peers *peers = &kinds[sample->kind];
+        *WS_PUSH(c->work, &peers->paces) = sample->pace;
+        if (lies_in_one_pool(sample)) {
+            peers->plain = sample;
+            peers->load += (servers->loads[sample->servers[0]->index].bytes - peers->load) /
+                           (double)peers->paces.count;
+        }
+    }
+    for (struct peers *peers = kinds; peers < kinds + count; peers++) {
+        if (peers->paces.count < WS_MIN_PEERS)
             continue;
-        usual[kind] = ws_quantile(values + start, ends[kind] - start, 0.35);
-        fastest[kind] = ws_quantile(values + start, ends[kind] - start, WS_FASTEST_QUANTILE);
+        peers->usual = ws_quantile(peers->paces.items, peers->paces.count, WS_USUAL_QUANTILE);
+        peers->fastest = ws_quantile(peers->paces.items, peers->paces.count, WS_FASTEST_QUANTILE);
     }
     WS_EACH (sample, servers->samples) {
-        bool has_peers = fastest[sample->kind] > 0;
-        sample->over_fastest = has_peers ? sample->slowdown / fastest[sample->kind] : 1;
-        sample->slowdown = has_peers ? sample->slowdown / usual[sample->kind] : 1;
+        const struct peers *peers = &kinds[sample->kind];
+        sample->slowdown = peers->usual > 0 ? sample->pace / peers->usual : 1;
+        sample->over_fastest = peers->fastest > 0 ? sample->pace / peers->fastest : 1;
+        if (!lies_in_one_pool(sample))
+            continue;
+        const struct peers *best = fastest_pool(kinds, count, sample->kind);
+        sample->pool_slowdown = ws_ratio(peers->usual, best->usual);
+        if (best != peers && sample->pool_slowdown >= c->limits->slow_factor &&
+            !ws_load_explains(c, ws_ratio(peers->load, best->load), sample->pool_slowdown))
+            sample->faster = best->plain;
     }
 }
 

@@ -11,6 +11,20 @@ enum { WS_LEAST_TRACED_REQUESTS = 8 };
 /* The quantile of a peer group that stands for its fastest members. */
 #define WS_FASTEST_QUANTILE 0.04
 
+/* "Usual" is below the median, since an overloaded server can hold half of the files. */
+#define WS_USUAL_QUANTILE 0.35
+
+/* A server that takes this many times as long is not accused, but gets no new files either. */
+#define WS_DOUBTFUL_SLOWDOWN 2.0
+
+enum { WS_MIN_PEERS = 4, WS_SIZE_KINDS = 16, WS_KINDS_IN_POOL = WS_OPS * WS_SIZE_KINDS };
+
+/* Work of one kind is comparable: it has the same pool and direction, and a like request size. */
+size_t ws_work_kind(const struct ws_pool *pool, enum ws_op op, double request_bytes);
+
+/* Whether servers with `load` times the usual bytes would be this slow from that alone. */
+bool ws_load_explains(const struct ws_case *c, double load, double slowdown);
+
 /* One file in one direction, beside others with requests of about its size. */
 struct ws_file_sample {
     const struct ws_account *account;
@@ -20,8 +34,11 @@ struct ws_file_sample {
     enum ws_op op;
     double seconds;      /* for one of the processes that used it */
     double slowdown;     /* how many times as long it took as is usual for the same work */
-    double over_fastest; /* the same, beside the fastest files: for when most servers are slow */
-    size_t kind;         /* those of one kind are compared: by pool, direction and request size */
+    double over_fastest; /* the same, against the fastest files of its kind */
+    double pace;         /* seconds for a unit of work */
+    size_t kind;
+    const struct ws_file_sample *faster; /* like work in a far faster pool, or NULL */
+    double pool_slowdown;                /* its pool's usual pace over that pool's */
 };
 
 struct ws_server_load {

@@ -78,8 +78,8 @@ static const struct ws_file_sample *odd_file(struct ws_case *c)
     const struct ws_file_sample *odd = NULL;
     double most_s = fmax(c->limits->high_share * c->job->runtime_s, c->limits->least_outlier);
     WS_EACH (sample, ws_case_servers(c)->samples) {
-        double excess_s = sample->seconds * (1 - 1 / sample->slowdown);
-        if (sample->slowdown >= 2 * c->limits->slow_factor && excess_s > most_s) {
+        double excess_s = sample->seconds * (1 - 1 / sample->over_fastest);
+        if (sample->over_fastest >= c->limits->slow_factor && excess_s > most_s) {
             odd = sample;
             most_s = excess_s;
         }
@@ -113,10 +113,11 @@ static const char *without_findings(struct ws_case *c, const struct ws_finding *
     if (odd)
         return WS_SAY(c,
                       "Cannot tell: %s, and %s%s took %s where the same work takes %s on other "
-                      "files. One file cannot show whether its server is slow, or the others were "
-                      "cached: run again, and see if it is the same one.",
+                      "files. The log cannot show whether its servers are slow, or the other files "
+                      "were cached: run again, and see if the same servers are slow.",
                       io_time(c), odd->account->file->name, ws_stripes_words(c, odd->stripes),
-                      ws_seconds(odd->seconds).text, ws_seconds(odd->seconds / odd->slowdown).text);
+                      ws_seconds(odd->seconds).text,
+                      ws_seconds(odd->seconds / odd->over_fastest).text);
 
     report->blame = WS_BLAME_NOT_IO;
     if (c->accounts.count == 0 && job->io_s == 0)

@@ -145,6 +145,24 @@ static struct ws_column column_of(const struct ws_case *c, const struct ws_serve
                               .blamed = is_blamed(c, server->number, true)};
 }
 
+/* Adds each request of the component to every server that it touched. */
+static void add_spans(const struct ws_stripes *stripes, struct ws_stripe_requests *sums)
+{
+    for (size_t first = 0; stripes->spans && first < stripes->count; first++) {
+        for (const struct ws_stripe_requests *span = stripes->spans[first]; span;
+             span = span->next) {
+            for (size_t i = 0; i < span->count; i++) {
+                const struct ws_server *server = stripes->servers[(first + i) % stripes->count];
+                if (!server)
+                    continue;
+                sums[server->index].ops += span->ops;
+                sums[server->index].bytes += span->bytes;
+                sums[server->index].seconds += span->seconds;
+            }
+        }
+    }
+}
+
 /* Only a trace can tell the servers of one striped file apart. */
 static struct ws_columns time_by_requests(struct ws_case *c)
 {
@@ -154,14 +172,13 @@ static struct ws_columns time_by_requests(struct ws_case *c)
     bool striped = false;
     WS_EACH (sample, ws_case_servers(c)->samples)
         striped |= sample->stripes->count > 1;
+    struct ws_stripe_requests *sums =
+        WS_NEW(c->work, struct ws_stripe_requests, c->job->servers.count);
+    WS_EACH (file, c->job->files)
+        for (size_t k = 0; k < (*file)->stripes_count; k++)
+            add_spans(&(*file)->stripes[k], sums);
     WS_EACH (server, c->job->servers) {
-        struct ws_served sum = {0};
-        for (int kind = 0; kind < WS_OPS * WS_SIZE_CLASSES; kind++) {
-            const struct ws_served *served =
-                &(*server)->served[kind / WS_SIZE_CLASSES][kind % WS_SIZE_CLASSES];
-            sum = (struct ws_served){sum.ops + served->ops, sum.bytes + served->bytes,
-                                     sum.seconds + served->seconds, sum.spans + served->spans};
-        }
+        struct ws_stripe_requests sum = sums[(*server)->index];
         if (!striped || sum.ops < WS_LEAST_TRACED_REQUESTS)
             continue;
         double work = sum.bytes + sum.ops * c->limits->request_overhead;

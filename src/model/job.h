@@ -107,8 +107,6 @@ struct ws_mount {
 };
 
 /* Traced requests are compared only with others of their class. */
-enum { WS_SIZE_CLASSES = 4 };
-
 /* Servers that should be equally fast: a Lustre pool, or the servers of a mount that are in none.
  */
 struct ws_pool {
@@ -123,13 +121,26 @@ struct ws_server {
     const struct ws_mount *mount;
     const struct ws_pool *pool;            /* the first in which it was seen */
     const struct ws_stripes *last_stripes; /* the last that listed it */
-    struct ws_served {
-        double ops;
-        double bytes;
-        double seconds;
-        double spans;                  /* how many stripes each request touched, summed */
-    } served[WS_OPS][WS_SIZE_CLASSES]; /* traced requests that touched it */
 };
+
+/* The traced requests of one direction and about one size that touched the same stripes. */
+struct ws_stripe_requests {
+    struct ws_stripe_requests *next; /* with the same first stripe */
+    uint32_t first;
+    uint32_t count;
+    enum ws_op op;
+    int size_class;
+    double ops;
+    double bytes;
+    double seconds;
+    double longest_s;
+};
+
+/* Requests in one class differ in size by less than a factor of 8. */
+static inline int ws_size_class(uint64_t bytes)
+{
+    return (64 - __builtin_clzll(bytes | 1)) / 3;
+}
 
 /* How a stretch of a file is dealt out to servers: a component of a Lustre layout. */
 struct ws_stripes {
@@ -140,6 +151,7 @@ struct ws_stripes {
     size_t width; /* the servers that hold them: fewer than `count` if the file is overstriped */
     struct ws_server **servers; /* one for each stripe; an entry is NULL if unknown */
     const struct ws_pool *pool;
+    struct ws_stripe_requests **spans; /* by their first stripe; NULL without a trace */
 };
 
 struct ws_file {

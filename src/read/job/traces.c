@@ -130,32 +130,40 @@ static double repeated_bytes(const struct ws_tracing *tracing)
     return fmax(tracing->seen_bytes, overflowed ? tracing->sampled_bytes : 0);
 }
 
-static inline void charge_servers(const struct ws_file *file, enum ws_op op, int64_t offset,
-                                  const struct ws_burst *burst)
+/* A request that runs from one component into the next is left out. */
+static inline void charge_stripes(struct ws_arena *arena, const struct ws_file *file, enum ws_op op,
+                                  int64_t offset, const struct ws_burst *burst)
 {
-    int class =
-        (burst->bytes > 32 * WS_KIB) + (burst->bytes > 512 * WS_KIB) + (burst->bytes > 8 * WS_MIB);
-    double end = (double)offset + burst->bytes;
-    for (const struct ws_stripes *stripes = file->stripes;
-         stripes < file->stripes + file->stripes_count && stripes->start < end; stripes++) {
-        if ((double)offset >= stripes->end)
-            continue;
-        int64_t from = stripes->start > (double)offset ? (int64_t)stripes->start : offset;
-        int64_t to = (int64_t)(stripes->end < end ? stripes->end : end);
-        struct ws_stripe_span span =
-            ws_stripe_span(from, to, (int64_t)stripes->size, stripes->count);
-        for (size_t left = span.count, at = span.first; left > 0; left--) {
-            struct ws_server *server = stripes->servers[at];
-            at = at + 1 < stripes->count ? at + 1 : 0;
-            if (server) {
-                struct ws_served *served = &server->served[op][class];
-                served->ops++;
-                served->bytes += burst->bytes;
-                served->seconds += burst->busy_s;
-                served->spans += (double)span.count;
-            }
-        }
+    struct ws_stripes *stripes = file->stripes;
+    while ((double)offset >= stripes->end && stripes + 1 < file->stripes + file->stripes_count)
+        stripes++;
+    if ((double)offset < stripes->start || (double)offset + burst->bytes > stripes->end)
+        return;
+    struct ws_stripe_span touched = ws_stripe_span(offset, offset + (int64_t)burst->bytes,
+                                                   (int64_t)stripes->size, stripes->count);
+    if (touched.count == 0)
+        return;
+    if (!stripes->spans)
+        stripes->spans = WS_NEW(arena, struct ws_stripe_requests *, stripes->count);
+    size_t first = touched.count < stripes->count ? touched.first : 0;
+    int size_class = ws_size_class((uint64_t)burst->bytes);
+    struct ws_stripe_requests *span = stripes->spans[first];
+    while (span &&
+           (span->count != touched.count || span->op != op || span->size_class != size_class))
+        span = span->next;
+    if (!span) {
+        span = WS_NEW(arena, struct ws_stripe_requests, 1);
+        *span = (struct ws_stripe_requests){.next = stripes->spans[first],
+                                            .first = (uint32_t)first,
+                                            .count = (uint32_t)touched.count,
+                                            .op = op,
+                                            .size_class = size_class};
+        stripes->spans[first] = span;
     }
+    span->ops++;
+    span->bytes += burst->bytes;
+    span->seconds += burst->busy_s;
+    span->longest_s = burst->busy_s > span->longest_s ? burst->busy_s : span->longest_s;
 }
 
 /* What Darshan's counters would have said of this request. */
@@ -283,7 +291,8 @@ static void add_requests(struct ws_builder *builder, enum ws_op op, const struct
     if (tracing->file->stripes_count > 0 && tracing->io->layer == WS_POSIX)
         for (size_t i = 0; i < count; i++)
             if (requests[i].offset >= 0 && requests[i].length > 0)
-                charge_servers(tracing->file, op, requests[i].offset, &requests[i].burst);
+                charge_stripes(builder->arena, tracing->file, op, requests[i].offset,
+                               &requests[i].burst);
 }
 
 void ws_builder_segments(void *context, bool written, const struct ws_log_segment *segments,

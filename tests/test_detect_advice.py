@@ -1,12 +1,16 @@
 """The commands that detect prints are safe to paste, and fit the hardware."""
 
 import json
+import pickle
 import re
 import sqlite3
+import sys
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 
+from conftest import SUITES
 from test_detect import detect
 from test_detect_inputs import RANKS, write_export
 from tracesim import Fault, Mesh, Training, write_job
@@ -95,10 +99,13 @@ def test_compiling_keeps_the_names_in_checkpoints(tmp_path):
     assert finding["commands"] == ['model.compile(mode="reduce-overhead")']
 
 
-def test_a_save_in_the_background_gets_a_gloo_group(tmp_path):
-    loader = r"enumerate\(DataLoader\)[^\"]*"
-    finding = finding_for(tmp_path, Fault("io-stall", (3,), 0.4), (loader, "save_checkpoint"))
-    code = "\n".join(finding["commands"][:-1])
-    compile(code, "advice", "exec")
-    assert 'new_group(backend="gloo")' in code and "process_group=group" in code
-    assert "torch.load does not" in finding["fix"]
+def test_the_background_save_keeps_each_ranks_state(tmp_path, monkeypatch):
+    finding = detect(SUITES / "traces" / "gloo-slow-checkpoint.tar.xz")["findings"][0]
+    recipe = "\n".join(line for line in finding["commands"] if not line.startswith("whyslow"))
+    monkeypatch.setitem(sys.modules, "torch", SimpleNamespace(save=pickle.dump))
+    for rank in range(2):
+        exec(recipe, {"state": {"position": rank}, "new_path": tmp_path / str(rank)})
+    with pytest.raises(FileExistsError):
+        exec(recipe, {"state": {"position": 1}, "new_path": tmp_path / "0"})
+    for rank in range(2):
+        assert pickle.loads((tmp_path / str(rank)).read_bytes()) == {"position": rank}

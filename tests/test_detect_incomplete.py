@@ -11,6 +11,7 @@ from dataclasses import replace
 import pytest
 
 from conftest import SUITES, needs_otf2, run
+from synth import Log
 from test_detect import detect, edit, problems
 from test_detect_inputs import RANKS, SLOW, write_export
 from tracesim import Fault, Mesh, Training, write_job
@@ -208,3 +209,95 @@ def test_messages_are_still_matched_rightly_after_a_cut(tmp_path):
     for path in locations_of("halo-slow-link", tmp_path)[1:3]:
         cut(path, 0.9)
     assert problems(detect(tmp_path)) == [("slow-link", [4])]
+
+
+@pytest.mark.parametrize("lost", [(1,), (3,), (1, 2)])
+def test_missing_stages_do_not_make_the_other_stages_slow(lost, tmp_path):
+    paths = sorted(locations_of("pipeline-healthy", tmp_path), key=lambda path: int(path.stem))
+    for rank in lost:
+        paths[rank].unlink()
+    assert_unknown(detect("--fail-on=high", tmp_path, status=1))
+
+
+@pytest.mark.parametrize("ranks", [(3,), range(6)], ids=["one", "all"])
+def test_fail_on_does_not_pass_incomplete_traces(jobs, ranks, tmp_path):
+    folder = cut_ranks(jobs / "healthy", tmp_path / "run", ranks, 0.2)
+    assert "are incomplete" in run("detect", "--fail-on=high", folder, status=1).stderr
+    run("--fail-on=high", folder, status=1)
+    run("detect", "-o", tmp_path / "saved.json", folder)
+    run("compare", "--fail-on=high", jobs / "healthy", tmp_path / "saved.json", status=1)
+
+
+def test_fail_on_passes_one_whole_rank(jobs):
+    assert not detect("--fail-on=low", min((jobs / "healthy").iterdir()))["trace"]["incomplete"]
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_a_rank_whose_dxt_trace_lasts_longer_is_no_culprit(shared, tmp_path):
+    log = Log(nprocs=8, runtime=101)
+    writes = [(i << 20, 1 << 20, i + 0.1, i + 0.4) for i in range(100)]
+    if shared:
+        log.add("POSIX", "/data/all", -1, WRITES=800, F_WRITE_TIME=240)
+    for rank in range(8):
+        path = "/data/all" if shared else f"/data/{rank}"
+        if not shared:
+            log.add("POSIX", path, rank, WRITES=100, F_WRITE_TIME=30)
+        log.dxt(path, rank, writes=writes[: 100 if rank == 2 else 40])
+    log.partial = {"DXT_POSIX"}
+    log.write(tmp_path / "job.darshan")
+    report = detect(tmp_path / "job.darshan")
+    assert problems(report) == [("io-stall", list(range(8)))]
+    assert report["findings"][0]["cost_s"] / report["trace"]["steps_s"] == pytest.approx(0.3, 0.2)
+
+
+def lose_calls(folder, ranks, categories, start, end):
+    for rank in ranks:
+        path = folder / f"trace.{rank}.json"
+        trace = json.loads(path.read_text())
+        events = trace["traceEvents"] if isinstance(trace, dict) else trace
+        steps = sorted(e["ts"] for e in events if e["name"] == "timestep")
+        events[:] = [
+            e
+            for e in events
+            if not (e.get("cat") in categories and steps[start] + 999 < e["ts"] < steps[end] + 999)
+        ]
+        path.write_text(json.dumps(trace))
+
+
+@pytest.mark.parametrize(
+    ("ranks", "categories", "span"),
+    [
+        ((5,), {"mpi"}, (20, 39)),
+        ((5,), {"mpi", "compute", "io"}, (12, 24)),
+        (range(8), {"mpi", "compute", "io"}, (12, 24)),
+        (range(8), {"mpi", "compute", "io"}, (3, 30)),
+    ],
+)
+def test_calls_lost_inside_steps_neither_accuse_nor_clear(ranks, categories, span, tmp_path):
+    write_job(tmp_path, Mesh(parts=8, steps=40, gzip=False), [])
+    lose_calls(tmp_path, ranks, categories, *span)
+    report = detect(tmp_path)
+    assert_unknown(report)
+    assert "calls are missing" in report["verdict"]
+
+
+def test_a_culprit_that_lost_calls_is_found_in_its_other_steps(tmp_path):
+    write_job(tmp_path, Mesh(parts=8, steps=40, gzip=False), [Fault("load-imbalance", (5,), 0.5)])
+    lose_calls(tmp_path, (5,), {"mpi", "compute", "io"}, 12, 24)
+    assert problems(detect(tmp_path)) == [("load-imbalance", [5])]
+
+
+def test_a_slightly_slower_rank_is_not_named_beside_a_far_slower_one(tmp_path):
+    extra = {2: 60, 5: 1500}
+    events = []
+    for rank in range(8):
+        for step in range(40):
+            spans = [(f"step {step}", 0, 10000), ("solve", 0, 7000), ("MPI_Barrier", 9400, 600)]
+            spans.append(("pack", 7000, 300 + extra.get(rank, 0)))
+            spans.append(("MPI_Wait", 7000 + spans[-1][2], 2400 - spans[-1][2]))
+            events += [
+                {"ph": "X", "name": name, "pid": rank, "ts": 10000 * step + ts, "dur": dur}
+                for name, ts, dur in spans
+            ]
+    (tmp_path / "trace.json").write_text(json.dumps(events))
+    assert problems(detect(tmp_path)) == [("load-imbalance", [5])]

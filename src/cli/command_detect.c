@@ -107,6 +107,8 @@ static enum ws_status send_report(struct ws_invocation *call, const struct ws_tr
         return err->status;
     ws_output_warn(call, &report->warnings);
     call->failed_on = ws_report_reaches(report, call->fail_on);
+    if (call->failed_on && report->detection->incomplete)
+        ws_console_warning(call, "--fail-on does not pass a run whose traces are incomplete.");
     enum ws_status status = ws_output_send_report(call, report, ws_render_detection, err);
     return status == WS_OK && annotated ? annotate(&second, traces, report, err) : status;
 }

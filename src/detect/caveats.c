@@ -11,8 +11,7 @@ void ws_reporter_missing_ranks(const struct ws_reporter *reporter)
 {
     const struct ws_timeline *timeline = reporter->timeline;
     const struct ws_detection *detection = reporter->report->detection;
-    double last = (double)timeline->workers.items[timeline->workers.count - 1].rank;
-    double size = fmax(timeline->world_size, detection->ranks > 1 ? last + 1 : 1);
+    double size = detection->ranks + ws_timeline_missing_ranks(timeline);
     if (detection->ranks >= size)
         return;
     reporter->report->job.partial = true;
@@ -33,6 +32,7 @@ const char *ws_reporter_coverage_gap(const struct ws_reporter *reporter)
     const struct ws_timeline *timeline = reporter->timeline;
     return timeline->truncated          ? "a trace is cut off or damaged"
            : timeline->lost_gpu_records ? "records of the GPUs' kernels are missing"
+           : timeline->lost_calls       ? "calls are missing inside some steps"
            : timeline->short_traces     ? "some ranks' traces are shorter than the others"
                                         : "no kernel ran in the traced steps";
 }
@@ -141,6 +141,13 @@ static void add_unchecked(const struct ws_reporter *reporter)
 
 void ws_reporter_caveats(const struct ws_reporter *reporter)
 {
+    const struct ws_timeline *timeline = reporter->timeline;
+    struct ws_detection *detection = reporter->report->detection;
+    /* To trace one rank alone is a choice, and a rank without I/O has no trace of I/O. */
+    bool lacks_ranks = reporter->report->job.partial && detection->ranks > 1 &&
+                       !timeline->workers.items[0].digest->traits.only_io;
+    detection->incomplete =
+        timeline->unjudged || ws_timeline_is_incomplete(timeline) || lacks_ranks;
     add_blind_spots(reporter);
     add_unchecked(reporter);
 }

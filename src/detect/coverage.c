@@ -4,7 +4,7 @@
 
 #include "base/numbers.h"
 #include "base/stats.h"
-#include "detect/timeline.h"
+#include "detect/coverage.h"
 
 /* A step that lost no more than this share of its kernels is used, unless its GPU also seems to
  * idle for longer than usual by this share of the step. */
@@ -17,16 +17,6 @@
 
 /* Where every trace is truncated, a step is complete if this many have the same records. */
 enum { MIN_ALIKE = 3 };
-
-/* One worker's step. */
-struct cell {
-    struct ws_step_records records;
-    double length_s;
-    bool present;
-    bool truncated;        /* it may have lost events with the end of its file */
-    bool lost_gpu_records; /* in the profiler */
-    bool covered;
-};
 
 struct rank_list {
     int64_t *items;
@@ -93,18 +83,29 @@ void ws_timeline_drop_unusable(struct ws_timeline *timeline)
 }
 
 static void add_part(const struct ws_timeline *timeline, const struct ws_worker *worker,
-                     const struct ws_digest *digest, struct cell *row)
+                     const struct ws_digest *digest, struct ws_step_coverage *row)
 {
     const struct ws_cut *cut = ws_timeline_cut(timeline, digest);
+    bool is_step[WS_DIGEST_REGIONS] = {true};
+    for (size_t i = 1; i < digest->regions.count; i++)
+        is_step[i] = strcmp(ws_digest_text(digest, digest->regions.items[i].name),
+                            ws_digest_text(digest, cut->name)) == 0;
+    const struct ws_cell *time = digest->cells.items + cut->first_cell;
+    const struct ws_cell *end = time + cut->cell_count;
     for (size_t i = 0; i < cut->step_count; i++) {
+        double untraced_s = 0;
+        for (; time < end && time->step == i; time++)
+            untraced_s += is_step[time->region] ? time->seconds : 0;
         const struct ws_step *own = &digest->steps.items[cut->first_step + i];
         size_t step = ws_timeline_step(timeline, worker, cut, own);
         if (step == WS_NOWHERE)
             continue;
-        struct cell *cell = &row[step];
+        struct ws_step_coverage *cell = &row[step];
         cell->present = true;
         cell->truncated |= digest->truncated && own->end_ns > digest->complete_until_ns;
         cell->length_s += (double)(own->end_ns - own->start_ns) / 1e9;
+        cell->untraced_s += untraced_s;
+        cell->records.messages += own->records.messages;
         cell->records.calls += own->records.calls;
         cell->records.call_names += own->records.call_names;
         cell->records.launches += own->records.launches;
@@ -115,7 +116,7 @@ static void add_part(const struct ws_timeline *timeline, const struct ws_worker 
 }
 
 /* Equal for steps that recorded the same calls, launches and number of kernels. */
-static uint64_t signature(const struct cell *cell)
+static uint64_t signature(const struct ws_step_coverage *cell)
 {
     const struct ws_step_records *records = &cell->records;
     return ws_mix(ws_mix(records->call_names, records->launches), records->kernels);
@@ -123,17 +124,17 @@ static uint64_t signature(const struct cell *cell)
 
 /* Profilers group events by kind and thread, so a cut may take some from every step. A step is
  * complete if the same step of a whole trace has the same records. */
-static void match_whole_peers(const struct ws_timeline *timeline, struct cell *cells)
+static void match_whole_peers(const struct ws_timeline *timeline, struct ws_step_coverage *cells)
 {
     for (size_t step = 0; step < timeline->steps; step++) {
         struct ws_map whole = {0};
         for (size_t i = 0; i < timeline->workers.count; i++) {
-            struct cell *cell = &cells[ws_cell(timeline, i, step)];
+            struct ws_step_coverage *cell = &cells[ws_cell(timeline, i, step)];
             if (cell->present && !timeline->workers.items[i].truncated)
                 ws_map_put(&whole, signature(cell), cell);
         }
         for (size_t i = 0; i < timeline->workers.count; i++) {
-            struct cell *cell = &cells[ws_cell(timeline, i, step)];
+            struct ws_step_coverage *cell = &cells[ws_cell(timeline, i, step)];
             cell->truncated &= !ws_map_get(&whole, signature(cell));
         }
         ws_map_free(&whole);
@@ -142,12 +143,13 @@ static void match_whole_peers(const struct ws_timeline *timeline, struct cell *c
 
 /* Without a whole trace, the fullest of the steps that recur are taken. They have the same kernels,
  * which can be compared; but other kernels may be missing from all of them. */
-static void match_fullest(struct ws_timeline *timeline, struct cell *cells, size_t count)
+static void match_fullest(struct ws_timeline *timeline, struct ws_step_coverage *cells,
+                          size_t count)
 {
     struct ws_arena scratch = {0};
     struct ws_map alike = {0};
-    const struct cell *fullest = NULL;
-    for (const struct cell *cell = cells; cell < cells + count; cell++) {
+    const struct ws_step_coverage *fullest = NULL;
+    for (const struct ws_step_coverage *cell = cells; cell < cells + count; cell++) {
         size_t *seen = ws_map_get(&alike, signature(cell));
         if (!seen)
             ws_map_put(&alike, signature(cell), seen = WS_NEW(&scratch, size_t, 1));
@@ -157,15 +159,15 @@ static void match_fullest(struct ws_timeline *timeline, struct cell *cells, size
     }
     ws_map_free(&alike);
     ws_arena_free(&scratch);
-    for (struct cell *cell = cells; fullest && cell < cells + count; cell++) {
+    for (struct ws_step_coverage *cell = cells; fullest && cell < cells + count; cell++) {
         bool matches = cell->truncated && signature(cell) == signature(fullest);
         timeline->only_kernels |= matches;
         cell->truncated &= !matches;
     }
 }
 
-static bool lost_many_kernels(const struct ws_timeline *timeline, const struct cell *cell,
-                              uint32_t max_calls)
+static bool lost_many_kernels(const struct ws_timeline *timeline,
+                              const struct ws_step_coverage *cell, uint32_t max_calls)
 {
     const struct ws_step_records *records = &cell->records;
     if (records->lost_kernels > MAX_LOST_KERNELS * records->launches)
@@ -176,8 +178,8 @@ static bool lost_many_kernels(const struct ws_timeline *timeline, const struct c
 }
 
 /* Whether the step beside a gap has lost records too. `beyond` is its other neighbour, or NULL. */
-static bool is_in_gap(const struct ws_timeline *timeline, const struct cell *gap,
-                      const struct cell *beside, const struct cell *beyond)
+static bool is_in_gap(const struct ws_timeline *timeline, const struct ws_step_coverage *gap,
+                      const struct ws_step_coverage *beside, const struct ws_step_coverage *beyond)
 {
     if (timeline->cut.kind == WS_CUT_TIME)
         return true;
@@ -188,15 +190,15 @@ static bool is_in_gap(const struct ws_timeline *timeline, const struct cell *gap
 }
 
 /* The profiler drops a GPU's records when its buffers are full, with or without the launches. */
-static void find_lost_gpu_records(const struct ws_timeline *timeline, struct cell *row,
+static void find_lost_gpu_records(const struct ws_timeline *timeline, struct ws_step_coverage *row,
                                   double usual_idle_s)
 {
-    struct cell *end = row + timeline->steps;
+    struct ws_step_coverage *end = row + timeline->steps;
     uint32_t max_calls = 0;
-    for (const struct cell *cell = row; cell < end; cell++)
+    for (const struct ws_step_coverage *cell = row; cell < end; cell++)
         max_calls = cell->records.calls > max_calls ? cell->records.calls : max_calls;
     bool in_gap = false;
-    for (struct cell *cell = row; cell < end; cell++) {
+    for (struct ws_step_coverage *cell = row; cell < end; cell++) {
         in_gap = lost_many_kernels(timeline, cell, max_calls) ||
                  (in_gap && cell->present && cell->records.kernels == 0);
         cell->lost_gpu_records |=
@@ -210,16 +212,17 @@ static void find_lost_gpu_records(const struct ws_timeline *timeline, struct cel
                 is_in_gap(timeline, cell, cell + 1, cell + 2 < end ? cell + 2 : NULL);
     }
     /* Where records fill a slice, its launches were only still queued when the trace ended. */
-    for (struct cell *cell = row; cell < end && timeline->cut.kind == WS_CUT_TIME; cell++)
+    for (struct ws_step_coverage *cell = row; cell < end && timeline->cut.kind == WS_CUT_TIME;
+         cell++)
         cell->lost_gpu_records &= cell->records.idle_s > MAX_EXTRA_IDLE * cell->length_s;
 }
 
-static double median_idle_s(const struct cell *cells, size_t count)
+static double median_idle_s(const struct ws_step_coverage *cells, size_t count)
 {
     struct ws_arena scratch = {0};
     double *values = WS_NEW(&scratch, double, count);
     size_t present = 0;
-    for (const struct cell *cell = cells; cell < cells + count; cell++)
+    for (const struct ws_step_coverage *cell = cells; cell < cells + count; cell++)
         if (cell->present)
             values[present++] = cell->records.idle_s;
     double median_s = ws_quantile(values, present, 0.5);
@@ -229,7 +232,7 @@ static double median_idle_s(const struct cell *cells, size_t count)
 
 /* Sets `covered` in one worker's steps, and returns whether any is. */
 static bool decide(const struct ws_timeline *timeline, const struct ws_worker *worker,
-                   struct cell *row)
+                   struct ws_step_coverage *row)
 {
     bool has_device = ws_has_device(worker);
     /* The profiler's last marker may hold only its own stopping. */
@@ -239,10 +242,10 @@ static bool decide(const struct ws_timeline *timeline, const struct ws_worker *w
         end--;
     bool any = false;
     for (size_t step = 0; step < end; step++) {
-        struct cell *cell = &row[step];
+        struct ws_step_coverage *cell = &row[step];
         bool follows_cut = has_device && step > 0 && cell[-1].truncated;
-        any |= cell->covered =
-            cell->present && !cell->truncated && !cell->lost_gpu_records && !follows_cut;
+        any |= cell->covered = cell->present && !cell->truncated && !cell->lost_gpu_records &&
+                               !cell->lost_calls && !follows_cut;
     }
     return any;
 }
@@ -274,18 +277,24 @@ static void warn_of_short_traces(struct ws_timeline *timeline)
     warn(timeline, "Less of the run was traced on", &ranks, " than on other ranks.");
 }
 
-static void warn_of_losses(struct ws_timeline *timeline, const struct cell *cells)
+static void warn_of_losses(struct ws_timeline *timeline, const struct ws_step_coverage *cells)
 {
     struct rank_list truncated = {0};
     struct rank_list lost = {0};
+    struct rank_list without_calls = {0};
     for (size_t at = 0; at < timeline->workers.count * timeline->steps; at++) {
         const struct ws_worker *worker = &timeline->workers.items[at / timeline->steps];
         if (worker->truncated)
             add_rank(timeline, &truncated, worker->rank);
         else if (cells[at].present && cells[at].lost_gpu_records)
             add_rank(timeline, &lost, worker->rank);
+        else if (cells[at].present && cells[at].lost_calls)
+            add_rank(timeline, &without_calls, worker->rank);
     }
     timeline->lost_gpu_records |= lost.count > 0;
+    timeline->lost_calls = without_calls.count > 0;
+    warn(timeline, "Calls are missing inside some steps of", &without_calls,
+         ", as when the tracer drops events. Those steps are left out.");
     warn(timeline, "The trace is cut off or damaged on", &truncated,
          ". Steps that may be incomplete are left out.");
     warn(timeline, "GPU records are missing in some steps of", &lost,
@@ -296,7 +305,7 @@ void ws_timeline_coverage(struct ws_timeline *timeline)
 {
     struct ws_arena scratch = {0};
     size_t count = timeline->workers.count * timeline->steps;
-    struct cell *cells = WS_NEW(&scratch, struct cell, count);
+    struct ws_step_coverage *cells = WS_NEW(&scratch, struct ws_step_coverage, count);
     bool any_whole = false;
     for (size_t i = 0; i < timeline->workers.count; i++) {
         const struct ws_worker *worker = &timeline->workers.items[i];
@@ -310,6 +319,7 @@ void ws_timeline_coverage(struct ws_timeline *timeline)
         else
             match_fullest(timeline, cells, count);
     }
+    ws_coverage_lost_calls(timeline, cells);
     double usual_idle_s = median_idle_s(cells, count);
     bool any_covered = false;
     for (size_t i = 0; i < timeline->workers.count && !timeline->unjudged; i++) {

@@ -83,6 +83,16 @@ static enum ws_status search(struct ws_arena *work, const struct ws_digests *dig
     return WS_OK;
 }
 
+/* Whether the other window shows that more ranks have what all ranks of this window have. */
+static bool is_wider_in(const struct attempt *other, const struct ws_fault *fault)
+{
+    WS_EACH (same, other->inquiry.faults)
+        if (ws_fault_is_standing(fault) && same->common && same->kind == fault->kind &&
+            same->workers.count > fault->workers.count)
+            return true;
+    return false;
+}
+
 /* Removes the faults of ranks that the other window has too, and finds healthy. */
 static void drop_refuted(struct attempt *attempt, const struct attempt *other, bool only_lasting)
 {
@@ -103,7 +113,7 @@ static void drop_refuted(struct attempt *attempt, const struct attempt *other, b
             shared += same != WS_NOWHERE;
             stands |= same != WS_NOWHERE && accused[same];
         }
-        if (stands || 2 * shared < fault->workers.count)
+        if ((stands || 2 * shared < fault->workers.count) && !is_wider_in(other, fault))
             faults->items[kept++] = *fault;
     }
     faults->count = kept;

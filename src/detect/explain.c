@@ -272,9 +272,12 @@ static bool launches(const struct ws_timeline *timeline, size_t top)
 static bool is_random(const struct ws_inquiry *inquiry, const struct ws_fault *fault)
 {
     const struct ws_profile_of_excess *profile = &fault->profile;
-    /* A few steps of a steady excess often look ragged by chance. */
+    /* A few steps of a steady excess often look ragged by chance. The margin falls as a standard
+     * error does. */
     double steps = (double)(fault->anomaly.to - fault->anomaly.from);
-    double bar = WS_RAGGED * (fault->anomaly.shape == WS_SHAPE_LASTING ? 1 + 2 / steps : 1);
+    double bar =
+        WS_RAGGED *
+        (fault->anomaly.shape == WS_SHAPE_LASTING ? 1 + fmax(2 / steps, 1 / sqrt(steps)) : 1);
     if ((fault->anomaly.ragged < bar && !(profile->roughness > ROUGH)) || profile->more_calls ||
         fault->use == WS_USE_IO ||
         (fault->use == WS_USE_COMPUTE && ws_have_devices(inquiry->timeline, &fault->workers)))

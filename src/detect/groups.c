@@ -11,6 +11,9 @@
 /* Everything slower by less than this, on every rank's processor, is a shared machine's usual. */
 #define LEAST_GENERAL_SLOWING 1.25
 
+/* Of the run. With less excess, a worker is not named beside a far slower one. */
+#define MIN_LESSER_EXCESS 0.01
+
 static int by_size(const void *left, const void *right)
 {
     const struct ws_fault *a = left;
@@ -173,6 +176,18 @@ static bool is_usual_wander(const struct ws_inquiry *inquiry, const struct ws_fa
            fault->ratio < LEAST_GENERAL_SLOWING;
 }
 
+/* Beside a clear culprit, a worker that is barely suspected, or barely slower, is the run's noise.
+ */
+static bool is_noise_beside(const struct ws_inquiry *inquiry, const struct ws_fault *fault,
+                            const struct ws_fault *suspicion)
+{
+    if (suspicion->common || fault->kind == WS_INTERFERENCE ||
+        suspicion->anomaly.excess_s > fault->anomaly.excess_s / 4)
+        return false;
+    return suspicion->anomaly.score <= 2.5 ||
+           suspicion->anomaly.excess_s < MIN_LESSER_EXCESS * inquiry->timeline->run_s;
+}
+
 static void take(const struct ws_inquiry *inquiry, struct ws_faults *faults,
                  struct ws_fault suspicion)
 {
@@ -195,10 +210,7 @@ static void take(const struct ws_inquiry *inquiry, struct ws_faults *faults,
     }
     WS_EACH (fault, *faults) {
         if (is_same_fault(inquiry, fault, &suspicion)) {
-            /* Beside a clear culprit, one that is barely suspected is the run's noise. */
-            if (suspicion.common || fault->kind == WS_INTERFERENCE ||
-                suspicion.anomaly.score > 2.5 ||
-                suspicion.anomaly.excess_s > fault->anomaly.excess_s / 4)
+            if (!is_noise_beside(inquiry, fault, &suspicion))
                 merge(inquiry, fault, &suspicion);
             return;
         }

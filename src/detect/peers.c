@@ -30,6 +30,7 @@ struct search {
     struct ws_anomaly *best; /* [use][worker] */
     float *surprises;        /* [use][worker][step], against the peers */
     double trials;
+    double missing_ranks;
     double least_rise_s[WS_OWN_USES];
 };
 
@@ -274,7 +275,7 @@ static bool is_long(const struct search *search, const struct ws_anomaly *anomal
            2 * (anomaly->to - anomaly->from) > search->timeline->steps;
 }
 
-/* If half of the processes that are left are slower for long, those that were left out would
+/* If half of the processes that are left are slower for long, those without a usable trace would
  * decide which half is the usual one. GPUs show that they run the same kernels. */
 static void drop_undecided(struct search *search, const struct ws_role *role)
 {
@@ -282,9 +283,12 @@ static void drop_undecided(struct search *search, const struct ws_role *role)
     size_t slower = 0;
     WS_EACH (worker, role->workers)
         slower += is_long(search, &best[*worker]);
-    /* Without steps, even one of two may only be a master beside its worker. */
-    if ((slower < 2 && search->timeline->cut.kind != WS_CUT_TIME) ||
-        2 * slower < role->workers.count || ws_have_devices(search->timeline, &role->workers))
+    /* Without steps, the quick ones may only be a master or the ends of a pipeline, and the missing
+     * ones like the slower. Yet a sample of a large job is not doubted for all that it lacks. */
+    bool has_steps = search->timeline->cut.kind != WS_CUT_TIME;
+    double unseen = has_steps ? 1 : fmax(fmin(search->missing_ranks, (double)slower + 1), 1);
+    if ((slower < 2 && has_steps) || 2 * (double)slower + unseen <= (double)role->workers.count ||
+        ws_have_devices(search->timeline, &role->workers))
         return;
     WS_EACH (worker, role->workers)
         if (is_long(search, &best[*worker]))
@@ -361,7 +365,8 @@ void ws_inquire_peers(struct ws_inquiry *inquiry)
 {
     const struct ws_timeline *timeline = inquiry->timeline;
     size_t workers = timeline->workers.count;
-    struct search search = {inquiry, timeline, .trials = (double)workers * 8};
+    struct search search = {inquiry, timeline, .trials = (double)workers * 8,
+                            .missing_ranks = ws_timeline_missing_ranks(timeline)};
     search.best = WS_NEW(inquiry->arena, struct ws_anomaly, WS_OWN_USES * workers);
     search.surprises = WS_NEW(inquiry->arena, float, WS_OWN_USES *workers * timeline->steps);
     double *values = WS_NEW(inquiry->arena, double, workers + timeline->steps);
@@ -373,7 +378,8 @@ void ws_inquire_peers(struct ws_inquiry *inquiry)
             scan_regions(&search, role, values);
         if (role->standard.count < role->workers.count)
             suspect_majority(&search, role);
-        if (ws_timeline_lacks_workers(timeline))
+        if (ws_timeline_lacks_workers(timeline) ||
+            (search.missing_ranks > 0 && role->standard.count == role->workers.count))
             drop_undecided(&search, role);
         ws_arena_free(&search.scratch);
     }

@@ -57,7 +57,8 @@ static uint64_t channel_of(const struct ws_worker *worker, const struct ws_conta
 }
 
 /* The nth call of a channel in a step is the same one on all its members. Only the program's own
- * markers are sure to part the calls alike everywhere; otherwise the count runs on. */
+ * markers are sure to part the calls alike everywhere; otherwise the count runs on, unless calls
+ * were lost. */
 static void attend(void *context, size_t worker, size_t step, const struct ws_contact *message)
 {
     struct lister *lister = context;
@@ -65,7 +66,8 @@ static void attend(void *context, size_t worker, size_t step, const struct ws_co
     uint64_t channel = channel_of(&timeline->workers.items[worker], message);
     if (channel == 0)
         return;
-    uint64_t round = ws_mix(channel, timeline->cut.kind == WS_CUT_MARKERS ? step : 0);
+    bool by_step = timeline->cut.kind == WS_CUT_MARKERS || timeline->lost_calls;
+    uint64_t round = ws_mix(channel, by_step ? step : 0);
     uint64_t *count = ws_map_get(&lister->counters, round);
     if (!count)
         ws_map_put(&lister->counters, round, count = WS_NEW(&lister->scratch, uint64_t, 1));

@@ -78,7 +78,7 @@ struct ws_timeline {
     double world_size; /* NaN if unknown */
 
     /* How the traces fall short of the run. */
-    bool truncated, lost_gpu_records, short_traces;
+    bool truncated, lost_gpu_records, lost_calls, short_traces;
     bool narrowed;     /* workers were left out because they cover too few steps */
     bool shortened;    /* the steps are known to be only a part of the run */
     bool only_kernels; /* the time between kernels is unknown */
@@ -143,7 +143,8 @@ bool ws_is_periodic(const bool *marked, size_t steps, size_t least);
 
 static inline bool ws_timeline_is_incomplete(const struct ws_timeline *timeline)
 {
-    return timeline->truncated || timeline->lost_gpu_records || timeline->short_traces;
+    return timeline->truncated || timeline->lost_gpu_records || timeline->lost_calls ||
+           timeline->short_traces;
 }
 
 /* Whether workers were left out, as their traces are incomplete. */
@@ -151,6 +152,9 @@ static inline bool ws_timeline_lacks_workers(const struct ws_timeline *timeline)
 {
     return timeline->left_out && ws_timeline_is_incomplete(timeline);
 }
+
+/* workers.c: how many of the job's ranks are known to have no worker. */
+double ws_timeline_missing_ranks(const struct ws_timeline *timeline);
 
 /* The index in a table of [worker][step]. */
 static inline size_t ws_cell(const struct ws_timeline *timeline, size_t worker, size_t step)

@@ -216,3 +216,14 @@ void ws_timeline_workers(struct ws_timeline *timeline, const struct ws_digests *
     if (timeline->hosts.count == 0)
         infer_hosts(timeline);
 }
+
+double ws_timeline_missing_ranks(const struct ws_timeline *timeline)
+{
+    const struct ws_worker *workers = timeline->workers.items;
+    size_t count = timeline->workers.count;
+    double ranks = 1;
+    for (size_t i = 1; i < count; i++)
+        ranks += workers[i].rank != workers[i - 1].rank;
+    double size = fmax(timeline->world_size, ranks > 1 ? (double)workers[count - 1].rank + 1 : 1);
+    return fmax(size - ranks, 0);
+}

@@ -75,6 +75,7 @@ static const struct ws_field run[] = {
     {WS_ROW_OF("warm_up_steps", COUNT, warm_up_steps)},
     {WS_ROW_OF("step_s", REAL, step_s)},
     {WS_ROW_OF("steps_s", REAL, steps_s)},
+    {WS_ROW_OF("incomplete", FLAG, incomplete)},
     {WS_ROW_OF("start_s", REAL, start_s)},
     {WS_ROW_OF("end_s", REAL, end_s)},
     USES,

@@ -49,6 +49,7 @@ struct ws_detection {
     double start_s, end_s; /* of the steps */
     double steps_s;        /* their sum, which costs are shares of */
     double use_s[WS_USES]; /* the mean over ranks */
+    bool incomplete;       /* the traces lack steps, events or ranks */
 
     WS_LIST(struct ws_rank_summary) worst; /* by excess_s; all of them in a small job */
     WS_LIST(struct ws_region_summary) regions;

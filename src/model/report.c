@@ -36,7 +36,7 @@ bool ws_report_reaches(const struct ws_report *report, enum ws_severity severity
     WS_EACH (finding, report->findings)
         if (finding->severity >= severity)
             return true;
-    return false;
+    return severity < WS_SEVERITIES && report->detection && report->detection->incomplete;
 }
 
 double ws_report_lost_s(const struct ws_report *report)

@@ -119,7 +119,7 @@ const struct ws_finding *ws_report_find(const struct ws_report *report, const ch
 const struct ws_finding *ws_report_cause(const struct ws_report *report,
                                          const struct ws_finding *effect);
 
-/* Whether any finding is at least this severe. */
+/* Whether any finding is at least this severe, or may lie in what its traces do not cover. */
 bool ws_report_reaches(const struct ws_report *report, enum ws_severity severity);
 
 /* The sum of the costs that may be added up. */

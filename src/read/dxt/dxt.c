@@ -121,7 +121,10 @@ static bool deliver(struct timeline *line, const struct ws_dxt_rank *rank, int64
     trace->process = rank->number;
     line->names[0] = ws_trace_name(trace, "read", strlen("read"));
     line->names[1] = ws_trace_name(trace, "write", strlen("write"));
-    line->latest_s = log->runtime_s;
+    double until_s = ws_dxt_complete_until_s(log, rank);
+    if (isfinite(until_s))
+        ws_trace_truncate(trace, log->start_ns + llround(until_s * 1e9));
+    line->latest_s = trace->truncated ? 0 : log->runtime_s;
     WS_EACH (batch, rank->batches)
         add_batch(line, batch);
     if (!log->has_segments)

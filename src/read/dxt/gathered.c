@@ -75,9 +75,32 @@ static double slowest_part(const struct ws_dxt_log *log, const struct ws_log_rec
     return fmin(fmax((part * ranks - 1) / (ranks - 1), 0), 1);
 }
 
+static double requests_in(const struct ws_log_record *record, const char *name)
+{
+    return fmax((double)record->values[ws_schema_find(ws_schema_of(record->module), name)].i, 0);
+}
+
+static void count_requests(struct ws_dxt_log *log, const struct ws_log_record *record)
+{
+    struct ws_dxt_count count = {record->id,
+                                 {requests_in(record, "READS"), requests_in(record, "WRITES")},
+                                 {seconds_in(record, "F_READ_START_TIMESTAMP"),
+                                  seconds_in(record, "F_WRITE_START_TIMESTAMP")}};
+    if (count.requests[0] + count.requests[1] == 0)
+        return;
+    if (record->rank < 0) {
+        log->has_shared_requests = true;
+        return;
+    }
+    struct ws_dxt_rank *rank = rank_of(log, record->rank);
+    *WS_PUSH(&log->arena, &rank->counts) = count;
+}
+
 static void on_record(void *context, const struct ws_log_record *record)
 {
     struct ws_dxt_log *log = context;
+    if (record->module == WS_MODULE_POSIX && !record->is_total)
+        count_requests(log, record);
     const double seconds[] = {seconds_in(record, "F_READ_TIME"),
                               seconds_in(record, "F_WRITE_TIME")};
     if (record->is_total || seconds[0] + seconds[1] == 0)

@@ -17,10 +17,18 @@ struct ws_dxt_batch {
     const struct ws_log_segment *segments;
 };
 
+/* What a POSIX record says of one rank's requests to one file. */
+struct ws_dxt_count {
+    uint64_t file;
+    double requests[2];
+    double first_s[2];
+};
+
 struct ws_dxt_rank {
     int64_t number;
     const char *host;
     WS_LIST(struct ws_dxt_batch) batches;
+    WS_LIST(struct ws_dxt_count) counts;
 
     double seconds[2]; /* that are known to be its own */
     double bytes[2];   /* in all its bins */
@@ -37,6 +45,7 @@ struct ws_dxt_log {
     double runtime_s;
     bool is_snapshot;
     bool has_segments;
+    bool has_shared_requests; /* counted in a POSIX record that was merged over the ranks */
     enum ws_module traced;    /* the module that they come from */
     double shared_seconds[2]; /* in files whose records were merged over the ranks */
     double bytes[2];          /* in all ranks' bins */
@@ -55,6 +64,9 @@ struct ws_dxt_log {
 enum ws_status ws_dxt_gather(struct ws_stream *stream, struct ws_dxt_log *out,
                              struct ws_error *err);
 void ws_dxt_free(struct ws_dxt_log *log);
+
+/* coverage.c: from when the rank's trace may lack requests; INFINITY if it lacks none. */
+double ws_dxt_complete_until_s(const struct ws_dxt_log *log, const struct ws_dxt_rank *rank);
 
 /* 0 for what cannot be a time within a job. */
 static inline double ws_dxt_seconds(double seconds)

@@ -11,8 +11,10 @@ enum { LONGEST_NAME = 400, LEAST_NUMBERED = 3 };
 uint32_t ws_digesting_text(struct ws_digesting *work, const char *text)
 {
     uint32_t offset = (uint32_t)work->digest.text.count;
+    __typeof__(work->digest.text) *all = &work->digest.text;
     for (size_t i = 0; text[i] && (i < LONGEST_NAME || (text[i] & 0xc0) == 0x80); i++)
-        *WS_PUSH(&work->arena, &work->digest.text) = text[i];
+        *(all->count < all->capacity ? &all->items[all->count++] : WS_PUSH(&work->arena, all)) =
+            text[i];
     *WS_PUSH(&work->arena, &work->digest.text) = '\0';
     return offset;
 }

@@ -18,10 +18,13 @@ static struct ws_buf squeezed_head(const struct ws_stream *stream)
     const unsigned char *head = ws_stream_head(stream, &size);
     struct ws_buf text = {0};
     ws_buf_append(&text, head, size);
-    text.length = 0;
-    for (size_t i = 0; i < size; i++)
-        if (head[i] > ' ')
-            text.data[text.length++] = (char)head[i];
+    char *kept = text.data;
+    size_t length = 0;
+    for (size_t i = 0; i < size; i++) {
+        kept[length] = (char)head[i];
+        length += head[i] > ' ';
+    }
+    text.length = length;
     ws_buf_putc(&text, '\n');
     return text;
 }

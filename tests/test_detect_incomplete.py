@@ -228,6 +228,11 @@ def test_fail_on_does_not_pass_incomplete_traces(jobs, ranks, tmp_path):
     run("compare", "--fail-on=high", jobs / "healthy", tmp_path / "saved.json", status=1)
 
 
+def test_fail_on_does_not_pass_the_only_readable_file_of_several(jobs, tmp_path):
+    folder = cut_ranks(jobs / "healthy", tmp_path / "run", range(1, 6), 0)
+    assert_unknown(detect("--fail-on=high", folder, status=1))
+
+
 def test_fail_on_passes_one_whole_rank(jobs):
     assert not detect("--fail-on=low", min((jobs / "healthy").iterdir()))["trace"]["incomplete"]
 

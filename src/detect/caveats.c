@@ -1,4 +1,6 @@
 /* What the traces cannot show. */
+#include <string.h>
+
 #include "base/numbers.h"
 #include "detect/report.h"
 
@@ -143,8 +145,10 @@ void ws_reporter_caveats(const struct ws_reporter *reporter)
 {
     const struct ws_timeline *timeline = reporter->timeline;
     struct ws_detection *detection = reporter->report->detection;
-    /* To trace one rank alone is a choice, and a rank without I/O has no trace of I/O. */
-    bool lacks_ranks = reporter->report->job.partial && detection->ranks > 1 &&
+    /* To trace one rank alone is a choice, except in OTF2, whose archive has all ranks. A rank
+     * without I/O has no trace of I/O. */
+    bool lacks_ranks = reporter->report->job.partial &&
+                       (detection->ranks > 1 || strcmp(detection->format, "OTF2") == 0) &&
                        !timeline->workers.items[0].digest->traits.only_io;
     detection->incomplete =
         timeline->unjudged || ws_timeline_is_incomplete(timeline) || lacks_ranks;

@@ -176,6 +176,7 @@ enum ws_status ws_detect(struct ws_arena *arena, const struct ws_digests *digest
         report->job.partial |= options->lacks_files && !(best->timeline.world_size > 1);
         add_findings(&reporter);
         ws_reporter_caveats(&reporter);
+        report->detection->incomplete |= options->lacks_files && report->job.partial;
         ws_reporter_verdict(&reporter);
         if (options->views)
             ws_reporter_views(&reporter);

@@ -220,3 +220,34 @@ def test_the_limits_for_a_partial_log_hold_more_records_and_their_names(report_o
     assert limits["MAX_RECORDS"] >= 4 * files
     assert limits["MODMEM"] * MIB > limits["MAX_RECORDS"] * 704  # a POSIX record's size
     assert limits["NAMEMEM"] * MIB > limits["MAX_RECORDS"] * (length + 10)
+
+
+def test_a_default_layout_is_not_set_on_files_of_another_pool(report_of):
+    log = narrow_files([Component([1], pool="disk")])
+    log.add("POSIX", "/scratch/run/index", 0, OPENS=1, WRITES=1, BYTES_WRITTEN=MIB)
+    log.lustre("/scratch/run/index", components=[Component([100], pool="flash")])
+    setstripe, _ = finding(report_of(log), "server-imbalance")["commands"]
+    assert shlex.split(setstripe, comments=True)[-3:] == ["-p", "disk", "/scratch/run/NEW_FILE"]
+    assert "same pool as /scratch/run/out" in setstripe
+
+
+def test_slow_osts_of_two_pools_get_a_command_each(report_of):
+    log = Log(nprocs=64, runtime=30)
+    for rank in range(64):
+        pool, ost = ("disk", rank // 2 % 8) if rank % 2 else ("flash", 100 + rank // 2 % 8)
+        seconds = (20 if ost in (3, 102) else 1) * (1 + rank % 5 / 100)
+        add_writes(log, f"/scratch/run/{rank}", rank, 64, 4 * MIB, seconds=seconds)
+        log.lustre(f"/scratch/run/{rank}", rank, components=[Component([ost], pool=pool)])
+    commands = finding(report_of(log), "slow-server")["commands"]
+    layouts = [re.search(r"-i (\d+) .*-p (\w+) .*same pool as", line) for line in commands]
+    assert {found.groups() for found in layouts if found} == {("0", "disk"), ("100", "flash")}
+
+
+def test_one_file_that_is_reopened_is_not_packed(report_of):
+    log = Log(nprocs=1)
+    counters = {"OPENS": 150_000, "WRITES": 150_000, "SIZE_WRITE_0_100": 150_000}
+    log.add(
+        "POSIX", "/scratch/run/history.csv", 0, counters, BYTES_WRITTEN=3_000_000, F_WRITE_TIME=5.0
+    )
+    advice = finding(report_of(log), "small-writes")
+    assert "Keep the file open" in advice["fix"] and "tar " not in " ".join(advice["commands"])

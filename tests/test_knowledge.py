@@ -16,7 +16,8 @@ PROBE_IDS = {
     "slow-metadata",
     "uneven-hosts",
     "storage-stalls",
-    "maybe-cached", "untested-target",
+    "maybe-cached",
+    "untested-target",
     "unsettled",
 }
 DETECT_IDS = {

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "base/buf.h"
 #include "base/text.h"
@@ -82,12 +83,48 @@ static const char *layout_options(struct ws_case *c, const struct ws_account *ac
     return ws_buf_finish(&out, c->arena);
 }
 
+/* A small file shows only the first components of its layout. */
+static bool share_pools(const struct ws_file *a, const struct ws_file *b)
+{
+    for (size_t k = 0; k < a->stripes_count && k < b->stripes_count; k++)
+        if (strcmp(a->stripes[k].pool->name, b->stripes[k].pool->name) != 0)
+            return false;
+    return true;
+}
+
+/* Which new files a layout made from this one is for. Those of other pools must keep theirs. */
+static const char *files_like(struct ws_case *c, const struct ws_file *like)
+{
+    WS_EACH (file, c->job->files)
+        if (!share_pools(*file, like))
+            return WS_SAY(c, "only for each file that is in the same pool as %s",
+                          ws_text_shell_word(c->arena, like->name));
+    return "for each file";
+}
+
+static bool has_neighbour_in_other_pool(const struct ws_case *c, const struct ws_file *like)
+{
+    const char *base = strrchr(like->name, '/');
+    WS_EACH (file, c->job->files)
+        if (base && !share_pools(*file, like) &&
+            strncmp((*file)->name, like->name, (size_t)(base - like->name) + 1) == 0)
+            return true;
+    return false;
+}
+
+/* A default would move the directory's files of other pools, so with those there is none. */
 static void command_default_layout(struct ws_case *c, struct ws_suspect *suspect,
                                    const char *const *placements, const char *directory)
 {
-    WS_COMMAND(c, suspect, "lfs setstripe %s %s",
-               layout_options(c, ws_worst(suspect), placements, WS_SAY(c, "-d %s", directory)),
-               directory);
+    const struct ws_account *account = ws_worst(suspect);
+    if (has_neighbour_in_other_pool(c, account->file))
+        WS_COMMAND(c, suspect, "lfs setstripe %s %s/NEW_FILE  # %s, before the job opens it",
+                   layout_options(c, account, placements, ws_shell_file(c, account)),
+                   ws_shell_directory(c, account), files_like(c, account->file));
+    else
+        WS_COMMAND(c, suspect, "lfs setstripe %s %s",
+                   layout_options(c, account, placements, WS_SAY(c, "-d %s", directory)),
+                   directory);
 }
 
 /* A command made from one mirror would drop the others. */
@@ -198,12 +235,11 @@ static struct ws_numbers osts_of_tier(struct ws_case *c, const struct ws_stripes
  * -i alone, the later stripes would follow on the next OSTs, slow or not. In a pool without slow
  * OSTs, Lustre still chooses. Returns false if a component has no healthy OST. */
 static bool command_new_file(struct ws_case *c, struct ws_suspect *suspect,
-                             const struct ws_slow_servers *slow)
+                             const struct ws_account *account, const struct ws_slow_servers *slow)
 {
-    const struct ws_account *account = ws_worst(suspect);
     const struct ws_file *file = account->file;
     const char **placements = WS_NEW(c->work, const char *, file->stripes_count);
-    const char *comment = "for each file, before the job opens it";
+    const char *comment = WS_SAY(c, "%s, before the job opens it", files_like(c, file));
     for (size_t k = 0; k < file->stripes_count; k++) {
         const struct ws_stripes *stripes = &file->stripes[k];
         placements[k] = present_count(c, stripes);
@@ -228,6 +264,25 @@ static bool command_new_file(struct ws_case *c, struct ws_suspect *suspect,
                layout_options(c, account, placements, ws_shell_file(c, account)),
                ws_shell_directory(c, account), comment);
     return true;
+}
+
+/* One command for each choice of pools among the slow files. Returns false if there is none. */
+static bool command_new_files(struct ws_case *c, struct ws_suspect *suspect,
+                              const struct ws_slow_servers *slow)
+{
+    WS_LIST(const struct ws_account *) examples = {0};
+    *WS_PUSH(c->work, &examples) = ws_worst(suspect);
+    WS_EACH (account, c->accounts) {
+        bool is_new = ws_claims(c, suspect, account) && !account->file->mirrored;
+        for (size_t i = 0; is_new && i < examples.count; i++)
+            is_new = !share_pools(account->file, examples.items[i]->file);
+        if (is_new)
+            *WS_PUSH(c->work, &examples) = account;
+    }
+    bool any = false;
+    WS_EACH (example, examples)
+        any |= command_new_file(c, suspect, *example, slow);
+    return any;
 }
 
 const char *ws_advise_faster_pool(struct ws_case *c, struct ws_suspect *suspect,
@@ -257,7 +312,7 @@ const char *ws_advise_other_osts(struct ws_case *c, struct ws_suspect *suspect,
     const char *advice = "Until the fault is fixed, create new files on other OSTs.";
     if (account->file->mirrored)
         advice = advise_for_mirrors(c, suspect, advice);
-    else if (!command_new_file(c, suspect, slow))
+    else if (!command_new_files(c, suspect, slow))
         advice =
             "The log shows no healthy OST of the same tier, so ask them where to put new files.";
 
@@ -281,7 +336,7 @@ const char *ws_advise_small_file_layout(struct ws_case *c, struct ws_suspect *su
     const struct ws_file *file = account->file;
     /* A small file shows only the start of a progressive layout, which is made for small files. */
     if (file->stripes_count == 0 || is_progressive(file) || file->mirrored ||
-        ws_is_python_module(file))
+        ws_is_python_module(file) || has_neighbour_in_other_pool(c, file))
         return NULL;
     const char *directory = ws_shell_tree(c, suspect);
     const char *options =

@@ -183,6 +183,11 @@ static void add_blind_spots(struct ws_case *c)
               release_before(job, 30405) ? ", but only from Darshan 3.4.5 on" : "");
     BLIND(c, "Darshan does not see computation, mmap, asynchronous I/O (libaio, io_uring), unlink "
              "or mkdir. To see system calls: strace -f -c PROGRAM.");
+    if (c->report->blame == WS_BLAME_NOT_IO)
+        BLIND(c,
+              "Darshan skips files under /var, /opt, /usr and other system directories. To record "
+              "those in /var/tmp, add the line \"NAME_INCLUDE ^/var/tmp/ *\" to the file that "
+              "DARSHAN_CONFIG_PATH names.");
 }
 
 void ws_caveats_add(struct ws_case *c)

@@ -62,10 +62,19 @@ static const char *advise_larger(struct ws_case *c, struct ws_suspect *suspect,
         return advice;
     if (!account->file->is_total && account->requests[op].ops <= 2 * account->base->opens &&
         account->requests[op].bytes / account->base->opens < size) {
-        WS_COMMAND(c, suspect, "tar -cf \"$(mktemp -p . packed-XXXXXX.tar)\" -C %s .",
-                   ws_shell_tree(c, suspect));
-        return "Each open moves too little for a large request. Keep more data in each file, and "
-               "keep the file open. " WS_NEW_FORMAT;
+        if (account->base->opens <= 4 * fmax(account->users[op], 1) &&
+            suspect->finding.file_count > 2 * c->job->nprocs) {
+            WS_COMMAND(c, suspect, "tar -cf \"$(mktemp -p . packed-XXXXXX.tar)\" -C %s .",
+                       ws_shell_tree(c, suspect));
+            return "Each file holds too little for a large request. Keep more data in each "
+                   "file. " WS_NEW_FORMAT;
+        }
+        WS_COMMAND(c, suspect, "%s",
+                   ws_library_of(c, account) == WS_VIA_PYTHON
+                       ? "with open(path, mode) as f:  # around the loop"
+                       : "if (!file) file = open_once(path); /* close it when the job ends */");
+        return "Each open moves too little for a large request. Keep the file open, and gather "
+               "the data in a buffer.";
     }
     switch (ws_library_of(c, account)) {
     case WS_VIA_HDF5:

@@ -63,6 +63,7 @@ static void describe_servers(struct ws_case *c, struct ws_suspect *suspect,
     double doubted;
     struct ws_numbers candidates = numbers_in(c, slow, WS_SERVER_CANDIDATE, &doubted);
     finding->servers = numbers_in(c, slow, WS_SERVER_SLOW, &convicted);
+    finding->servers_are_candidates = convicted == 0 && doubted > 1;
     if (convicted == 0)
         finding->servers = candidates;
     double bytes = 0;

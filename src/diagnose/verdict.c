@@ -6,8 +6,8 @@
 #include "diagnose/servers.h"
 
 #define UNSEEN                                                                                     \
-    "If the program uses mmap or asynchronous I/O, or makes and removes many files, that time is " \
-    "missing; if not, profile the computation."
+    "If the program uses mmap or asynchronous I/O, makes and removes many files, or works under "  \
+    "/var or /opt, that time is missing; if not, profile the computation."
 
 static const char *lower_first(struct ws_case *c, const char *text)
 {
@@ -47,7 +47,8 @@ static const char *headline(struct ws_case *c, const struct ws_finding *finding)
 {
     const char *what = lower_first(c, finding->title);
     if (finding->servers.count > 0 && finding->blame == WS_BLAME_MACHINE)
-        what = WS_SAY(c, "%s (%s)", what, ws_server_names(c, &finding->servers));
+        what = WS_SAY(c, "%s (%s%s)", what, finding->servers_are_candidates ? "among " : "",
+                      ws_server_names(c, &finding->servers));
     if (!isnan(finding->end_s))
         what = WS_SAY(c, "%s, at %s to %s,", what, ws_seconds(finding->start_s).text,
                       ws_seconds(finding->end_s).text);

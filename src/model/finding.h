@@ -98,7 +98,8 @@ struct ws_finding {
     double file_count;
     struct ws_numbers ranks;
     struct ws_numbers servers;
-    double start_s; /* NaN unless it happened in one stretch of the run */
+    bool servers_are_candidates; /* the input cannot tell which of them are at fault; not saved */
+    double start_s;              /* NaN unless it happened in one stretch of the run */
     double end_s;
     /* NULL unless it is detect's, whose `ranks` are then all of them. */
     struct ws_location *location;

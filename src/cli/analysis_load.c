@@ -65,7 +65,7 @@ enum ws_status ws_analysis_load_one(struct ws_analysis *analysis, struct ws_aren
     enum ws_status status = load(analysis, arena, path, &reports, err);
     if (status != WS_OK)
         return status;
-    if (reports.count != 1 && reports.items[0].inputs.count > 1)
+    if (reports.count > 1 && reports.items[0].inputs.count > 1)
         return ws_fail(
             err, WS_EUSAGE,
             "%s holds %zu separate jobs; put all of one job's files in a folder of their "

@@ -189,8 +189,9 @@ def test_the_command_that_would_settle_it_has_the_users_workload(judge, whyslow)
     for command in findings(report)["untested-target"]["commands"]:
         assert "[" in whyslow(*shlex.split(command)[1:], "--emit-job").stdout
     assert findings(report)["untested-target"]["commands"][0] == (
-        "whyslow probe --profile training,lockstep --gpus 2 --workload 'my net' --sample-size "
-        "1048576 --batch 3 --step-time 250ms --min-busy 0.8500 --size 119GiB /scratch/practice"
+        "whyslow probe --profile training,lockstep --size 119GiB --gpus 2 --sample-size 1m "
+        "--batch 3 --step-time 0.25s --min-busy 85% --workload 'my net' --model 8b "
+        "/scratch/practice"
     )
 
 
@@ -213,7 +214,83 @@ def test_a_sweep_is_judged_alike_in_any_order_and_in_any_files(judge):
         for documents in (output(*sections), apart, "\n".join(map(json.dumps, apart))):
             report = judge(documents)
             assert report["verdict"] == wanted and len(profiles(report)) == len(sections)
-    assert "p99 is 0.26 s" in judge(report, "--threads=16")["verdict"]
+    assert "p99 is 0.26 s" in judge(report, "--threads=200")["verdict"]
+
+
+def lookups(depth, p99_ms, **options):
+    return section(f"q{depth}", "randread", 4096, 50, p99_ms=p99_ms, iodepth=depth, **options)
+
+
+def outcome(tmp_path, document, *options):
+    """m: met, x: missed, ?: not proven; and the sections that were judged."""
+    path = tmp_path / "result.json"
+    path.write_text(json.dumps(document))
+    report = probe("--from", path, *options)
+    verdict = report["verdict"]
+    mark = "x" if "are not met" in verdict else "?" if "are not proven" in verdict else "m"
+    return mark, tuple(profiles(report))
+
+
+DEPTHS = output(lookups(1, 0.5), lookups(24, 4), lookups(256, 30))
+P99S = [f"--max-p99={each}ms" for each in (0.2, 0.4, 1, 10, 50)]
+
+
+@pytest.mark.parametrize(
+    ("document", "load", "targets", "wanted"),
+    [
+        (output(lookups(1, 0.35), lookups(64, 21)), [], P99S, "xxxxm"),
+        (output(lookups(1, 0.35), lookups(64, 21)), ["--threads=2"], P99S, "x???m"),
+        (output(lookups(64, 21)), ["--threads=2"], P99S, "????m"),
+        (output(lookups(1, 0.5), lookups(16, 9, seconds=0.5)), [], P99S, "xxx??"),
+        (DEPTHS, ["--threads=24"], P99S, "xxxmm"),
+        (DEPTHS, ["--threads=25"], P99S, "xxx?m"),
+        (DEPTHS, ["--threads=23"], P99S, "xx?mm"),
+        (DEPTHS, ["--threads=512"], P99S, "xxxx?"),
+        (example(), ["--threads=1"], ["--max-p99=1us", "--max-p99=1s"], "?m"),
+        (
+            output(section("rw", "rw", MIB, 900), section("w", "write", MIB, 500, 2)),
+            [],
+            [f"--max-stall={each}" for each in (100, 1500, 3000)],
+            "?mm",
+        ),
+        (example(), [], [f"--gpus={each}" for each in (64, 4, 1)], "xmm"),
+    ],
+)
+def test_a_looser_target_never_does_worse(tmp_path, document, load, targets, wanted):
+    marks, judged = zip(
+        *(outcome(tmp_path, document, *load, each) for each in targets), strict=True
+    )
+    assert "".join(marks) == wanted and len(set(judged)) == 1
+
+
+@pytest.mark.parametrize(
+    ("options", "wanted"),
+    [
+        ({"size": "2m"}, "?"),
+        ({"size": "32m", "filename": "f", "numjobs": 16}, "?"),
+        ({"size": "256m", "random_distribution": "zipf:3"}, "?"),
+        ({"random_distribution": "zipf:3"}, "?"),
+        ({"size": "1g", "random_distribution": "pareto:0.01"}, "?"),
+        ({"size": "1g", "random_distribution": "normal:1"}, "?"),
+        ({"size": "1g", "random_distribution": "zoned:99/1:1/99"}, "?"),
+        ({"size": "9g", "random_distribution": "zoned_abs:99/8m:1/8g"}, "?"),
+        ({"size": "256m"}, "m"),
+        ({"size": "100g", "random_distribution": "zipf:0.8"}, "m"),
+        ({"size": "100g", "random_distribution": "zoned:80/20:20/80"}, "m"),
+    ],
+)
+def test_reads_of_a_small_hot_set_meet_no_target(tmp_path, options, wanted):
+    assert outcome(tmp_path, output(lookups(1, 1, **options)), "--max-p99=5ms")[0] == wanted
+
+
+def test_a_suggested_command_keeps_what_shaped_the_measurement(tmp_path):
+    shape = f"--read-size 64k --buffered --flush fsync --ranks 2 --engine psync --fio {FIO}"
+    options = "--profile retrieval --size 16m --runtime 0.1 --threads 2 --max-p99 1us --max-stall 1"
+    found = findings(probe(*shape.split(), *options.split(), tmp_path))
+    for name in ("slow-retrieval", "untested-target"):
+        (command,) = found[name]["commands"]
+        assert shape in command and command.count("--threads") == 1
+        assert ("--max-p99" in command) != ("--max-stall" in command)
 
 
 def test_of_repeats_the_worst_counts(judge):

@@ -77,6 +77,16 @@ def test_a_user_in_a_setting_or_a_windows_path_is_redacted(tmp_path, log, words)
     assert "Why are the writes slow for" in server.sent and "judy" not in server.sent
 
 
+@pytest.mark.parametrize(
+    "words",
+    ["uid 48213", "UID: 48213", "user id is 48213", "SLURM_JOB_UID=48213", "gid=48213(judy)"],
+)
+def test_a_typed_user_id_is_redacted(tmp_path, log, words):
+    with Remote() as server:
+        server.run(tmp_path, "ask", log, f"Why are the writes slow for {words} here?")
+    assert "Why are the writes slow for USER here" in server.sent
+
+
 def test_nothing_private_reaches_the_chat_or_the_embedder(tmp_path, log):
     (tmp_path / "guide.md").write_text(
         "# Small writes on Zebra\n\nOn Zebra, buffer small writes.\n"

@@ -103,6 +103,8 @@ def test_no_fix_saves_more_than_the_storage_allows(priced, diagnose, tmp_path):
     ("job", "words"),
     [
         ({"job_rate": 5000, "probe_rate": 1000}, "does not bound it"),
+        ({"job_rate": 5000, "probe_rate": 1000}, "a cache may have served the job, or the probe"),
+        ({"job_rate": 5000, "probe_rate": 1000, "job_hosts": 2}, "a cache or more hosts may"),
         ({"job_rate": 1200, "probe_rate": 1000, "size": 4096}, "does not bound it"),
         ({"job_rate": 900, "probe_rate": 900, "job_hosts": 2}, "it ran on more hosts"),
         ({"job_rate": 900, "probe_rate": 900, "job_hosts": 0}, "may have run on more hosts"),

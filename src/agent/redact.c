@@ -297,16 +297,44 @@ static size_t user_setting_length(const char *text)
                                                                                    : 0;
 }
 
+/* "uid 1234", "user id is 1234", SLURM_JOB_UID=1234, "gid": 100, uid=1234(bob) */
+static size_t numeric_id_length(const char *text)
+{
+    static const char *const names[] = {"uid",     "gid",    "uids",    "gids",     "user id",
+                                        "user-id", "userid", "user_id", "group id", "user number"};
+    size_t word = 0;
+    while (ws_is_word_byte(text[word]))
+        word++;
+    size_t end = 0;
+    for (size_t i = 0; i < WS_COUNT(names); i++) {
+        size_t size = strlen(names[i]);
+        if (strncasecmp(text, names[i], size) == 0 && !isalpha((unsigned char)text[size]))
+            end = size;
+        else if (word > size && strncasecmp(text + word - size, names[i], size) == 0 &&
+                 (word == size + 1 || text[word - size - 1] == '_'))
+            end = word;
+    }
+    if (end == 0)
+        return 0;
+    end += strspn(text + end, " \t\"'=:#(");
+    end += ws_starts_with(text + end, "is ") ? 3 : ws_starts_with(text + end, "was ") ? 4 : 0;
+    if (!isdigit((unsigned char)text[end]))
+        return 0;
+    end += strspn(text + end, DIGITS);
+    while (text[end] == ',' && isdigit((unsigned char)text[end + 1]))
+        end += 1 + strspn(text + end + 1, DIGITS);
+    size_t name = text[end] == '(' ? strcspn(text + end, " )") : 0;
+    return name > 0 && text[end + name] == ')' ? end + name + 1 : end;
+}
+
 size_t ws_redact_at(const struct ws_private_names *names, const char *text, struct ws_buf *out)
 {
     static const struct {
         size_t (*length)(const char *text);
         const char *stand_in;
-    } shapes[] = {{ws_path_length, "PATH"},
-                  {address_length, "HOST"},
-                  {user_length, "USER"},
-                  {user_setting_length, "USER"},
-                  {hostlike_length, "HOST"}};
+    } shapes[] = {{ws_path_length, "PATH"},    {address_length, "HOST"},
+                  {user_length, "USER"},       {user_setting_length, "USER"},
+                  {numeric_id_length, "USER"}, {hostlike_length, "HOST"}};
     size_t longest = 0;
     const char *stand_in = "";
     WS_EACH (name, names->names) {

@@ -35,6 +35,7 @@ static const struct program {
     {"redis-cli valkey-cli", .options = "-a"},
     {"ldapsearch ldapmodify ldapadd", .options = "-w"},
     {"openssl", .options = "-k -K -passin -passout"},
+    {"tao tlt tao-converter tlt-converter tao-deploy", .options = "-k --key"},
     {"smbclient", "-U --user", .after = '%'},
     {"lftp", "-u", .after = ','},
     {"sqlplus sqlldr sqlcl rman expdp impdp dgmgrl", "", .oracle = true},
@@ -44,6 +45,7 @@ struct scan {
     const char *text;
     const char *name, *end;        /* the name at hand */
     const struct program *program; /* the latest that was named */
+    const char *runtime_end;       /* of the options of the latest container runtime */
     bool in_path;                  /* the word so far has a slash, and no query */
     bool awaits_keys;              /* after "mc alias set", until its URL */
 };
@@ -219,13 +221,27 @@ static const char *end_of_list(const struct scan *scan, const char *end)
     return end;
 }
 
+/* A container's working directory, or the name of a compiler's or an algorithm's pass. */
+static bool is_harmless(const struct scan *scan, const char *value)
+{
+    if (name_is(scan, "--pwd"))
+        return scan->runtime_end && scan->name < scan->runtime_end;
+    char word[24] = "";
+    size_t length = strcspn(value, SPACES);
+    return name_is(scan, "--pass -pass") && length > 0 && length < sizeof word &&
+           ws_has_word("first second third forward backward fwd bwd instcombine mem2reg sroa gvn "
+                       "licm dce adce sccp simplifycfg inline loop-unroll loop-vectorize "
+                       "canonicalize cse",
+                       memcpy(word, value, length));
+}
+
 /* --token X, TOKEN=X, "token": "X", X-Api-Key: X, ?sig=X */
 static struct span named_value(const struct scan *scan)
 {
     struct binding binding = bind(scan);
     enum ws_secrecy secrecy =
         binding.value ? ws_name_secrecy(scan->name, (size_t)(scan->end - scan->name)) : 0;
-    if (!secrecy)
+    if (!secrecy || is_harmless(scan, binding.value))
         return (struct span){0};
     const char *value = binding.value;
     if (secrecy < WS_SECRET_ALWAYS && *value == '{')
@@ -409,12 +425,36 @@ static struct span known_token(const struct scan *scan)
     return (struct span){0};
 }
 
+/* Where the options of "apptainer exec" end, because those after the image are another program's.
+ * An option that is not known to take a value is taken to have none, which ends them early. */
+static const char *end_of_runtime_options(const char *at)
+{
+    bool is_value = false, has_verb = false;
+    for (const char *start = at; *at == ' ' && at - start < MAX_JUDGED;) {
+        char word[16] = "";
+        size_t length = strcspn(at + 1, SPACES);
+        memcpy(word, at + 1, length < sizeof word ? length : 0);
+        if (!is_value && at[1] != '-') {
+            if (has_verb || !ws_has_word("exec run shell", word))
+                break;
+            has_verb = true;
+        }
+        is_value = !is_value && ws_has_word("-B --bind --mount --env --env-file -H --home -W "
+                                            "--workdir -o --overlay -S --scratch --pwd --cwd",
+                                            word);
+        at += 1 + length;
+    }
+    return at;
+}
+
 static void note_program(struct scan *scan)
 {
     if (*scan->end != ' ' || *scan->name == '-' || !is_one_of(byte_before(scan), " /\"';(|&"))
         return;
     scan->awaits_keys |=
         ws_starts_with(scan->name, "alias set ") || ws_starts_with(scan->name, "config host add ");
+    if (name_is(scan, "apptainer singularity"))
+        scan->runtime_end = end_of_runtime_options(scan->end);
     /* The options of the command that sshpass runs are not its own. */
     if (name_is(scan, "ssh scp sftp rsync mkdir cp srun python python3"))
         scan->program = NULL;

@@ -189,6 +189,13 @@ enum ws_status ws_probe_call_read(const struct ws_invocation *call, struct ws_pr
     WS_EACH (given, call->given) {
         const struct setting *setting = given->option->detail;
         void *member = (char *)out + setting->offset;
+        struct ws_typed *typed = NULL;
+        WS_EACH (earlier, out->request.typed)
+            if (setting->form != TEXTS && strcmp(earlier->name, given->option->name) == 0)
+                typed = earlier;
+        typed = typed ? typed : WS_PUSH(call->arena, &out->request.typed);
+        *typed =
+            (struct ws_typed){given->option->name, setting->form == FLAG ? NULL : given->value};
         if (setting->form == FLAG)
             *(bool *)member = true;
         else if (setting->form == TEXT)

@@ -222,6 +222,17 @@ static bool filled_its_hosts(double hosts, const struct view *view, double of_be
     return of_best >= WS_AT_LIMIT * hosts / view->hosts;
 }
 
+/* For a job that got more than the probe did. Neither figure says which of the reasons holds. */
+static const char *why_beyond(struct ws_arena *arena, const struct ws_job_summary *job,
+                              const struct ws_pattern *pattern, const struct view *view)
+{
+    double max_hosts = job->hosts > 0 ? job->hosts : fmax(pattern->processes, job->nprocs);
+    return ws_arena_printf(arena,
+                           "So this probe does not bound it: a cache%s may have served the job, or "
+                           "the probe measured low, as a short one or one on busy storage can.",
+                           max_hosts > fmax(view->hosts, 1) ? " or more hosts" : "");
+}
+
 /* Sets the limit and whether the probe is a bound, and gives what follows from them. */
 static const char *judge(struct ws_arena *arena, const struct ws_report *report,
                          const struct ws_pattern *pattern, const struct view *view,
@@ -231,7 +242,7 @@ static const char *judge(struct ws_arena *arena, const struct ws_report *report,
     double of_such = ceiling->rate / ceiling->such_rate;
     const struct ws_profile *source = view->like ? view->like : view->best;
     if (was_cached(pattern, ceiling) || of_best > BEYOND || (!view->best && of_such > BEYOND))
-        return "A cache or more hosts served it, so this probe does not bound it.";
+        return why_beyond(arena, &report->job, pattern, view);
     const char *no_bound = why_no_bound(arena, &report->job, pattern, view);
     ceiling->bounds = view->best && !no_bound;
     if (of_best >= WS_AT_LIMIT && no_bound)

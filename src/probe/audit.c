@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "probe/foreign.h"
+#include "probe/hot_set.h"
 
 /* One request at a time reaches this only from memory, or from blocks that were never written. */
 #define BEYOND_ANY_DEVICE (20 * WS_GIB)
@@ -164,7 +165,21 @@ static double usual_latency_s(const struct ws_fio_job *job, const struct ws_prof
     return fmin(profile->latency.mean_s, plain ? profile->latency.percentile_s[WS_P50] : NAN);
 }
 
-static void audit_reads(const struct ws_entries *entries, struct ws_profile *profile)
+static void audit_hot_set(struct ws_arena *arena, const struct ws_entries *entries,
+                          struct ws_profile *profile)
+{
+    double copies = share_bytes(entries) ? 1 : fmax(profile->jobs, 1);
+    double bytes = ws_hot_set_bytes(entries->items[0].job, profile, copies);
+    if (bytes > 0)
+        profile->cache = ws_arena_printf(
+            arena,
+            "nearly all its reads went to the same %s, which a device's cache can hold; "
+            "read a larger size, with no random_distribution",
+            ws_bytes(bytes).text);
+}
+
+static void audit_reads(struct ws_arena *arena, const struct ws_entries *entries,
+                        struct ws_profile *profile)
 {
     const struct ws_fio_job *job = entries->items[0].job;
     if (ws_profile_is_cached_pass(profile))
@@ -177,6 +192,8 @@ static void audit_reads(const struct ws_entries *entries, struct ws_profile *pro
         profile->cache = "it read the same few blocks over and over";
     else if (share_bytes(entries) && strcmp(profile->pattern, "read") == 0)
         profile->cache = "all its jobs read the same bytes in the same order";
+    else if (strcmp(profile->pattern, "randread") == 0 && !ws_profile_is_like(profile))
+        audit_hot_set(arena, entries, profile);
 }
 
 /* Jobs that are held back spend most of their time with no request out. */
@@ -234,7 +251,7 @@ void ws_audit_profile(struct ws_arena *arena, const struct ws_fio_run *run,
     else if (entry->side == &job->sides[WS_WRITE])
         audit_writes(arena, entries, profile);
     if (entry->side == &job->sides[WS_READ])
-        audit_reads(entries, profile);
+        audit_reads(arena, entries, profile);
     ws_audit_device(run, entry, profile);
     profile->flaw = find_flaw(entry, profile);
 

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "probe/plan.h"
 
 #define DEFAULT_STALL_S 180.0    /* 5% of the run, with a checkpoint every hour */
 #define DEFAULT_P99_S 0.01       /* ten lookups in turn then fit into 100 ms */
@@ -150,52 +151,23 @@ static struct ws_target target(double given, double fallback)
     return (struct ws_target){.value = or_else(given, fallback), .given = given > 0};
 }
 
-static void repeat_text(struct ws_arena *arena, struct ws_buf *out, const char *option,
-                        const char *text)
+const struct ws_typed *ws_goals_option(const struct ws_goals *goals, const char *name)
 {
-    if (text)
-        ws_buf_printf(out, " --%s %s", option, ws_text_shell_word(arena, text));
+    WS_EACH (option, goals->typed)
+        if (strcmp(option->name, name) == 0)
+            return option;
+    return NULL;
 }
 
-static void repeat_number(struct ws_buf *out, const char *option, double number)
+/* A wrong layout is refused when the plan is checked. */
+static double chosen_bytes(struct ws_arena *arena, const struct ws_request *request)
 {
-    if (number > 0)
-        ws_buf_printf(out, " --%s %.*f", option, number == floor(number) ? 0 : 4, number);
-}
-
-static void repeat_time(struct ws_buf *out, const char *option, double seconds)
-{
-    if (seconds > 0)
-        ws_buf_printf(out, " --%s %.9g%s", option, seconds < 1 ? 1e3 * seconds : seconds,
-                      seconds < 1 ? "ms" : "s");
-}
-
-static void repeat_options(struct ws_arena *arena, const struct ws_request *request,
-                           struct ws_goals *goals)
-{
-    struct ws_buf training = {0};
-    repeat_number(&training, "gpus", request->gpus);
-    repeat_text(arena, &training, "workload", request->workload);
-    repeat_text(arena, &training, "accelerator", request->accelerator);
-    repeat_number(&training, "sample-size", request->sample_bytes);
-    repeat_number(&training, "batch", request->batch);
-    repeat_time(&training, "step-time", request->step_s);
-    repeat_number(&training, "readers", request->readers);
-    repeat_number(&training, "prefetch", request->prefetch);
-    repeat_number(&training, "min-busy", request->least_use);
-    ws_buf_puts(&training, request->file_per_sample ? " --file-per-sample" : "");
-    goals->training_options = ws_buf_finish(&training, arena);
-
-    struct ws_buf checkpoint = {0};
-    repeat_text(arena, &checkpoint, "model", request->model);
-    repeat_number(&checkpoint, "checkpoint-size", request->checkpoint_bytes);
-    repeat_time(&checkpoint, "max-stall", request->max_stall_s);
-    goals->checkpoint_options = ws_buf_finish(&checkpoint, arena);
-
-    struct ws_buf retrieval = {0};
-    repeat_number(&retrieval, "threads", request->threads);
-    repeat_time(&retrieval, "max-p99", request->max_p99_s);
-    goals->retrieval_options = ws_buf_finish(&retrieval, arena);
+    struct ws_files files;
+    struct ws_error ignored;
+    if (request->bytes > 0 || !(request->layout || request->scale > 0) ||
+        ws_layout_parse(arena, request->layout, &files, &ignored) != WS_OK)
+        return request->bytes;
+    return or_else(request->scale, 1) * files.count * files.bytes;
 }
 
 enum ws_status ws_goals_make(struct ws_arena *arena, const struct ws_request *request,
@@ -209,6 +181,9 @@ enum ws_status ws_goals_make(struct ws_arena *arena, const struct ws_request *re
         .checkpoint = ws_arena_strdup(arena, ws_bytes(request->checkpoint_bytes).text),
         .checkpoint_bytes = request->checkpoint_bytes,
         .checkpoint_nodes = NAN,
+        .typed = request->typed,
+        .chosen_bytes = chosen_bytes(arena, request),
+        .runtime_s = request->runtime_s,
     };
     if (request->model && request->checkpoint_bytes > 0)
         return ws_fail(err, WS_EUSAGE, "give either --model or --checkpoint-size");
@@ -217,7 +192,6 @@ enum ws_status ws_goals_make(struct ws_arena *arena, const struct ws_request *re
          find_model(arena, request->model ? request->model : "70B", &goals, err) != WS_OK))
         return err->status;
     use_own_figures(arena, request, &goals.workload);
-    repeat_options(arena, request, &goals);
     *out = goals;
     return WS_OK;
 }

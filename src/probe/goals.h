@@ -24,11 +24,10 @@ struct ws_goals {
     double checkpoint_bytes;
     double checkpoint_nodes; /* that would write it; NaN if unknown */
 
-    /* The options that the user gave for each question, to repeat in a command. Each option starts
-     * with a space. */
-    const char *training_options;
-    const char *checkpoint_options;
-    const char *retrieval_options;
+    /* For the commands that a report suggests. */
+    struct ws_typed_list typed;
+    double chosen_bytes; /* for each host, by --size or --layout; else 0 */
+    double runtime_s;    /* 0 unless given */
 };
 
 /* The list ends with a row that has no name. */
@@ -39,6 +38,9 @@ static inline bool ws_goals_are_given(const struct ws_goals *goals)
 {
     return goals->gpus.given || goals->stall_s.given || goals->p99_s.given;
 }
+
+/* The option of that name, if the user gave it; else NULL. */
+const struct ws_typed *ws_goals_option(const struct ws_goals *goals, const char *name);
 
 /* Refuses a workload, accelerator or model that is not known and not given in figures. */
 enum ws_status ws_goals_make(struct ws_arena *arena, const struct ws_request *request,

@@ -74,18 +74,6 @@ enum ws_severity ws_judge_miss(struct ws_target target, double factor)
     return target.given ? WS_HIGH : factor >= 2 ? WS_MEDIUM : WS_LOW;
 }
 
-void ws_judge_suggest(const struct ws_judge *judge, struct ws_finding *finding, const char *options)
-{
-    const char *directory = judge->probe->directory;
-    const struct ws_like *like = &judge->probe->like;
-    if (like->patterns.count > 0)
-        options = WS_JUDGE_SAY(judge, "--like %s%s%s", ws_text_shell_word(judge->arena, like->log),
-                               *options ? " " : "", options);
-    ws_strings_add(judge->arena, &finding->commands, "whyslow probe %s%s%s%s", options,
-                   *options ? " " : "", *directory == '-' ? "./" : "",
-                   *directory ? ws_text_shell_word(judge->arena, directory) : "DIR");
-}
-
 static void sum_up(struct ws_arena *arena, struct ws_report *report)
 {
     const struct ws_probe *probe = report->probe;

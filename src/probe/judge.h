@@ -38,7 +38,7 @@ void ws_judge_fact(const struct ws_judge *judge, struct ws_finding *finding, con
 /* How bad it is to miss a target by this factor. */
 enum ws_severity ws_judge_miss(struct ws_target target, double factor);
 
-/* "whyslow probe OPTIONS DIR", for a shell. */
+/* suggest.c: "whyslow probe OPTIONS DIR", for a shell, with the user's other options. */
 void ws_judge_suggest(const struct ws_judge *judge, struct ws_finding *finding,
                       const char *options);
 

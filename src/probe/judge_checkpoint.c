@@ -30,9 +30,7 @@ static void report_stall(struct ws_judge *judge, const struct ws_profile *profil
         hosts_may_do ? "Measure from as many hosts as will write, which may be enough. If not: "
                      : "");
     if (hosts_may_do)
-        ws_judge_suggest(judge, finding,
-                         WS_JUDGE_SAY(judge, "--profile checkpoint%s --hosts @HOSTFILE",
-                                      goals->checkpoint_options));
+        ws_judge_suggest(judge, finding, "--profile checkpoint --hosts @HOSTFILE");
     ws_finding_advise_async_save(judge->arena, finding);
     finding->cost_s = finding->cost_high_s = stall_s;
     finding->cost_low_s = best_s;

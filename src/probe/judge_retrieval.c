@@ -3,6 +3,7 @@
 
 #include "probe/judge.h"
 #include "probe/proof.h"
+#include "probe/sweep.h"
 
 /* A tail must grow by this factor before a checkpoint is blamed. */
 #define INTERFERES 1.5
@@ -37,9 +38,7 @@ static void report_slow(struct ws_judge *judge, const struct ws_profile *profile
     finding->fix =
         "Keep the index on local NVMe or in memory. To see whether fewer queries at once "
         "would do, try one thread:";
-    ws_judge_suggest(
-        judge, finding,
-        WS_JUDGE_SAY(judge, "--profile retrieval%s --threads 1", judge->goals->retrieval_options));
+    ws_judge_suggest(judge, finding, "--profile retrieval --threads 1");
     ws_judge_fact(judge, finding, "p99", p99_of(profile), WS_UNIT_SECONDS, profile->name);
     ws_judge_fact(judge, finding, "p50", p50_s, WS_UNIT_SECONDS, profile->name);
     ws_judge_fact(judge, finding, "iops", profile->iops, WS_UNIT_COUNT, profile->name);
@@ -89,9 +88,16 @@ void ws_judge_retrieval(struct ws_judge *judge)
         judge, WS_ANSWER_P99, "Lookup", p99_of(alone), "Retrieval p99 is %s, with %s.",
         ws_seconds(p99_of(alone)).text, load_words(judge, alone));
     answer->target = target_s;
-    answer->missed = p99_of(alone) > target_s && !ws_profile_is_mixed(judge->probe, alone);
+    struct ws_tail_bounds bounds = ws_sweep_bounds(judge->arena, judge->goals, judge->probe, alone);
+    answer->missed = p99_of(bounds.lower) > target_s;
+    const struct ws_profile *sides[] = {bounds.lower, bounds.upper};
+    for (size_t i = 0; i < WS_COUNT(sides); i++)
+        if (sides[i] && sides[i] != alone && (i == 0 || sides[i] != sides[0]))
+            answer->text = WS_JUDGE_SAY(judge, "%s With %s in flight it is %s.", answer->text,
+                                        ws_plural(ws_profile_concurrency(sides[i]), "read").text,
+                                        ws_seconds(p99_of(sides[i])).text);
     if (answer->missed)
-        report_slow(judge, alone);
+        report_slow(judge, bounds.lower);
     const char *during = "";
     if (mixed && !isnan(p99_of(mixed))) {
         during =
@@ -100,7 +106,9 @@ void ws_judge_retrieval(struct ws_judge *judge)
                                  "During a checkpoint it is %s, with %s IOPS.",
                                  ws_seconds(p99_of(mixed)).text, ws_count(mixed->iops).text);
         answer->target = target_s;
-        answer->missed = p99_of(mixed) > target_s;
+        bool deeper =
+            judge->goals->threads.given && ws_load_factor(judge->goals, judge->probe, mixed) > 1;
+        answer->missed = p99_of(mixed) > target_s && !deeper;
         if (answer->missed &&
             (p99_of(alone) <= target_s || p99_of(mixed) > INTERFERES * p99_of(alone)))
             report_interference(judge, alone, mixed);

@@ -7,9 +7,6 @@
 #include "probe/proof.h"
 #include "probe/sweep.h"
 
-#define MIXED_MISS                                                                                 \
-    "it was missed while reads and writes ran together, and either may get more by itself"
-
 static const char *why_unmeasured(const struct ws_judge *judge, const char *role, const char *what)
 {
     const struct ws_profile *profile = ws_probe_profile(judge->probe, role);
@@ -32,7 +29,7 @@ static const char *doubt_gpus(const struct ws_judge *judge, const struct ws_prob
     bool stepped = probe->lockstep.trials.count > 0 &&
                    ws_workload_is_same(&probe->lockstep.workload, workload);
     if (!stepped && training && answer->value < answer->target)
-        return MIXED_MISS;
+        return WS_MIXED_MISS;
     if (!stepped || probe->hosts > 1)
         return WS_JUDGE_SAY(judge,
                             "bandwidth gives only an upper bound, and this workload was not run in "
@@ -53,7 +50,7 @@ static const char *doubt_stall(const struct ws_judge *judge, const struct ws_pro
     if (!answer || !profile)
         return why_unmeasured(judge, WS_CHECKPOINT, "large sequential writes");
     return answer->value > answer->target
-               ? MIXED_MISS
+               ? WS_MIXED_MISS
                : ws_doubt_checkpoint(judge->arena, judge->goals, judge->probe, profile);
 }
 
@@ -62,24 +59,36 @@ static const char *doubt_p99(const struct ws_judge *judge, const struct ws_probe
     const struct ws_profile *profile = ws_judge_profile(judge, WS_RETRIEVAL);
     if (!answer || !profile)
         return why_unmeasured(judge, WS_RETRIEVAL, "the p99 of small random reads");
-    return answer->value > answer->target
-               ? MIXED_MISS
-               : ws_doubt_retrieval(judge->arena, judge->goals, judge->probe, profile);
+    const struct ws_goals *goals = judge->goals;
+    const struct ws_profile *upper =
+        ws_sweep_bounds(judge->arena, goals, judge->probe, profile).upper;
+    const char *doubt = ws_doubt_retrieval(judge->arena, goals, judge->probe, profile);
+    if (doubt && (!upper || ws_doubt_retrieval(judge->arena, goals, judge->probe, upper)))
+        return doubt;
+    const struct ws_probe_answer *during = ws_probe_answer(judge->probe, WS_ANSWER_P99_MIXED);
+    return during && during->value > during->target && !during->missed
+               ? "during a checkpoint it was missed with more reads in flight than --threads asks "
+                 "for, and fewer may wait less"
+               : NULL;
 }
 
+/* For at least so many bytes on each host, and no fewer than the user chose. */
 static const char *size_option(const struct ws_judge *judge, double bytes)
 {
-    return bytes > 0 ? WS_JUDGE_SAY(judge, " --size %.0fGiB", ceil(1.01 * bytes / WS_GIB)) : "";
+    return bytes > judge->goals->chosen_bytes
+               ? WS_JUDGE_SAY(judge, " --size %.0fGiB", ceil(1.01 * bytes / WS_GIB))
+               : "";
 }
 
 static const char *hosts_option(const struct ws_judge *judge)
 {
-    return judge->probe->hosts > 1 ? " --hosts @HOSTFILE" : "";
+    return judge->probe->hosts > 1 && !ws_goals_option(judge->goals, "hosts") ? " --hosts @HOSTFILE"
+                                                                              : "";
 }
 
 static const char *rerun_gpus(const struct ws_judge *judge)
 {
-    return WS_JUDGE_SAY(judge, "--profile training,lockstep%s%s", judge->goals->training_options,
+    return WS_JUDGE_SAY(judge, "--profile training,lockstep%s",
                         size_option(judge, ws_proof_dataset_bytes(judge->probe)));
 }
 
@@ -90,13 +99,13 @@ static const char *rerun_stall(const struct ws_judge *judge)
     double bytes = profile && !*profile->cache ? fmin(3 * WS_MIN_EXTRAPOLATED_S * profile->rate,
                                                       judge->goals->checkpoint_bytes)
                                                : 0;
-    return WS_JUDGE_SAY(judge, "--profile checkpoint%s%s%s", judge->goals->checkpoint_options,
+    return WS_JUDGE_SAY(judge, "--profile checkpoint%s%s",
                         size_option(judge, bytes / judge->probe->hosts), hosts_option(judge));
 }
 
 static const char *rerun_p99(const struct ws_judge *judge)
 {
-    return WS_JUDGE_SAY(judge, "--profile mixed%s%s%s", judge->goals->retrieval_options,
+    return WS_JUDGE_SAY(judge, "--profile mixed%s%s",
                         size_option(judge, ws_proof_dataset_bytes(judge->probe)),
                         hosts_option(judge));
 }

@@ -122,10 +122,9 @@ static void report_hunger(struct ws_judge *judge, const struct feeding *feeding,
               "or get more bandwidth. See whether the limit is each host's or shared:";
     const char *options =
         has_bandwidth
-            ? WS_JUDGE_SAY(judge, "--profile lockstep%s --readers %.0f --prefetch %.0f",
-                           judge->goals->training_options, fmin(4 * workload->readers, 256),
-                           fmin(2 * workload->prefetch, 1024))
-            : WS_JUDGE_SAY(judge, "--profile training%s%s", judge->goals->training_options,
+            ? WS_JUDGE_SAY(judge, "--profile lockstep --readers %.0f --prefetch %.0f",
+                           fmin(4 * workload->readers, 256), fmin(2 * workload->prefetch, 1024))
+            : WS_JUDGE_SAY(judge, "--profile training%s",
                            judge->probe->hosts > 1 ? "" : " --hosts HOST1,HOST2");
     ws_judge_suggest(judge, finding, options);
     finding->cost_s = HOUR_S * (1 - use);

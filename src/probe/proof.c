@@ -85,8 +85,14 @@ const char *ws_doubt_checkpoint(struct ws_arena *arena, const struct ws_goals *g
     return ws_doubt_device(arena, probe, profile);
 }
 
-const char *ws_doubt_retrieval(struct ws_arena *arena, const struct ws_goals *goals,
-                               const struct ws_probe *probe, const struct ws_profile *profile)
+double ws_load_factor(const struct ws_goals *goals, const struct ws_probe *probe,
+                      const struct ws_profile *profile)
+{
+    return ws_profile_concurrency(profile) / (goals->threads.value * probe->hosts);
+}
+
+const char *ws_doubt_reads(struct ws_arena *arena, const struct ws_probe *probe,
+                           const struct ws_profile *profile)
 {
     const char *doubt = ws_doubt_device(arena, probe, profile);
     doubt = doubt ? doubt : doubt_length(arena, "the reads", profile->elapsed_s, WS_MIN_MEASURED_S);
@@ -95,11 +101,24 @@ const char *ws_doubt_retrieval(struct ws_arena *arena, const struct ws_goals *go
     if (!(profile->latency.count >= WS_MIN_READS_FOR_P99))
         return ws_arena_printf(arena, "%s are too few for a p99",
                                ws_plural(profile->latency.count, "read").text);
-    double wanted = goals->threads.value * probe->hosts;
-    if (goals->threads.given && ws_profile_concurrency(profile) < wanted)
-        return ws_arena_printf(arena, "the run had %s in flight, and --threads asks for %s",
+    return NULL;
+}
+
+const char *ws_doubt_retrieval(struct ws_arena *arena, const struct ws_goals *goals,
+                               const struct ws_probe *probe, const struct ws_profile *profile)
+{
+    double factor = goals->threads.given ? ws_load_factor(goals, probe, profile) : 1;
+    bool slow = profile->latency.percentile_s[WS_P99] > goals->p99_s.value;
+    const char *doubt = ws_doubt_reads(arena, probe, profile);
+    if (doubt)
+        return doubt;
+    if (factor < 1 || (factor > 1 && slow))
+        return ws_arena_printf(arena, "the run had %s in flight, and --threads asks for %s%s",
                                ws_plural(ws_profile_concurrency(profile), "read").text,
-                               ws_count(wanted).text);
+                               ws_count(goals->threads.value * probe->hosts).text,
+                               factor > 1 ? ", which may wait less" : "");
+    if (slow)
+        return WS_MIXED_MISS;
     if (profile->latency.mean_s > goals->p99_s.value)
         return ws_arena_printf(arena,
                                "the mean read took %s, so the p99 hides stalls or the time to "

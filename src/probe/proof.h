@@ -18,6 +18,9 @@
 /* For each host, where the hosts' memory is not known. */
 #define WS_BEYOND_CACHES_BYTES (256 * WS_GIB)
 
+#define WS_MIXED_MISS                                                                              \
+    "it was missed while reads and writes ran together, and either may get more by itself"
+
 /* The dataset that each host needs so that direct reads reach a device. 0 on a local disk. */
 double ws_proof_dataset_bytes(const struct ws_probe *probe);
 
@@ -30,6 +33,16 @@ const char *ws_doubt_trial(struct ws_arena *arena, const struct ws_probe *probe,
                            const struct ws_trial *trial);
 const char *ws_doubt_checkpoint(struct ws_arena *arena, const struct ws_goals *goals,
                                 const struct ws_probe *probe, const struct ws_profile *profile);
+
+/* A run's reads in flight, as a multiple of those that --threads asks for. */
+double ws_load_factor(const struct ws_goals *goals, const struct ws_probe *probe,
+                      const struct ws_profile *profile);
+
+/* Of the p99 of small reads at their own load, whatever the target. */
+const char *ws_doubt_reads(struct ws_arena *arena, const struct ws_probe *probe,
+                           const struct ws_profile *profile);
+
+/* Of a run that has shown no miss. */
 const char *ws_doubt_retrieval(struct ws_arena *arena, const struct ws_goals *goals,
                                const struct ws_probe *probe, const struct ws_profile *profile);
 

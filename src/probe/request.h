@@ -5,7 +5,19 @@
 #include "base/arena.h"
 #include "model/probe.h"
 
+/* An option as it was typed. */
+struct ws_typed {
+    const char *name;
+    const char *value; /* NULL for a switch */
+};
+
+struct ws_typed_list {
+    struct ws_typed *items;
+    size_t count, capacity;
+};
+
 struct ws_request {
+    struct ws_typed_list typed; /* each once, except those that add up */
     const char *directory;
     const char *fio;
     struct ws_strings hosts;    /* as typed: each may be a list, or @FILE */

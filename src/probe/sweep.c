@@ -93,14 +93,14 @@ static bool are_rivals(const struct candidate *a, const struct candidate *b)
     return a != b && a->role && b->role && strcmp(a->role, b->role) == 0;
 }
 
-/* A latency belongs to its load. A lighter one than the user gave can prove nothing. */
+/* A latency belongs to its load. */
 static double distance_from_load(const struct ws_goals *goals, const struct ws_probe *probe,
                                  const struct ws_profile *profile)
 {
-    double factor = ws_profile_concurrency(profile) / (goals->threads.value * probe->hosts);
-    return fabs(log(factor)) + (goals->threads.given && factor < 1 ? 100 : 0);
+    return fabs(log(ws_load_factor(goals, probe, profile)));
 }
 
+/* No rank may depend on a target's value, or a stricter target could pass where a looser fails. */
 static void rank(struct ws_arena *scratch, const struct ws_goals *goals,
                  const struct ws_probe *probe, struct candidate *candidate)
 {
@@ -111,24 +111,30 @@ static void rank(struct ws_arena *scratch, const struct ws_goals *goals,
     ranks[MIXED] = ws_profile_is_mixed(probe, profile);
     ranks[RESULT] = -profile->sustained_rate;
     if (strcmp(candidate->role, WS_CHECKPOINT) == 0) {
-        bool misses = goals->checkpoint_bytes / profile->rate > goals->stall_s.value;
-        ranks[INCONCLUSIVE] =
-            (ws_doubt_device(scratch, probe, profile) != NULL) +
-            (ws_doubt_checkpoint(scratch, goals, probe, profile) || (misses && ranks[MIXED] > 0));
+        ranks[INCONCLUSIVE] = (ws_doubt_device(scratch, probe, profile) != NULL) +
+                              (ws_doubt_checkpoint(scratch, goals, probe, profile) != NULL);
     }
     if (ws_starts_with(candidate->role, "retrieval")) {
         double p99_s = profile->latency.percentile_s[WS_P99];
         ranks[FLAWED] += isnan(p99_s) != 0;
         ranks[LOAD] = distance_from_load(goals, probe, profile);
-        ranks[UNPROVEN] = ws_doubt_retrieval(scratch, goals, probe, profile) != NULL;
-        /* Even a short run shows a miss, which a pass at a lighter load must not hide. */
-        bool misses = fmax(p99_s, profile->latency.mean_s) > goals->p99_s.value;
-        ranks[INCONCLUSIVE] =
-            misses ? ranks[MIXED] > 0 || (ranks[UNPROVEN] > 0 && ranks[LOAD] > log(SIMILAR_LOAD))
-                   : ranks[UNPROVEN] > 0;
+        ranks[UNPROVEN] = ws_doubt_reads(scratch, probe, profile) != NULL;
+        ranks[INCONCLUSIVE] = goals->threads.given ? 0 : ranks[UNPROVEN];
         ranks[SIZE] = profile->request_bytes;
         ranks[RESULT] = -p99_s;
     }
+}
+
+/* Even a short run shows a miss, which a faster run at another load must not hide. */
+static bool shows_worse_tail(const struct candidates *candidates, const struct candidate *candidate)
+{
+    const struct candidate *sound = NULL;
+    WS_EACH (other, *candidates)
+        if (are_rivals(candidate, other) && other->rank[UNPROVEN] == 0 &&
+            (!sound || precedes(other, sound, REASONS)))
+            sound = other;
+    return sound && candidate->rank[MIXED] == 0 && candidate->rank[LOAD] <= log(SIMILAR_LOAD) &&
+           candidate->rank[RESULT] < sound->rank[RESULT];
 }
 
 /* The job can choose the best settings of a sweep, but not the luckiest of several like runs. */
@@ -157,6 +163,47 @@ static bool is_chosen(const struct candidates *candidates, const struct candidat
     return candidate->role != NULL;
 }
 
+static bool is_comparable(const struct ws_profile *profile, const struct ws_profile *chosen)
+{
+    const char *role = ws_role_of(profile->section, ws_profile_op(profile), profile->pattern,
+                                  profile->request_bytes);
+    return role && ws_has_word(WS_RETRIEVAL " " WS_RETRIEVAL_DEEP, role) && !*profile->flaw &&
+           !isnan(profile->latency.percentile_s[WS_P99]) &&
+           fabs(profile->request_bytes / chosen->request_bytes - 1) < 0.1;
+}
+
+/* Of two at one load, the slower. `best` may be NULL. */
+static const struct ws_profile *nearer(const struct ws_goals *goals, const struct ws_probe *probe,
+                                       const struct ws_profile *best,
+                                       const struct ws_profile *other)
+{
+    if (!best)
+        return other;
+    double gain = distance_from_load(goals, probe, best) - distance_from_load(goals, probe, other);
+    bool slower = other->latency.percentile_s[WS_P99] > best->latency.percentile_s[WS_P99];
+    return gain > 0 || (gain == 0 && slower) ? other : best;
+}
+
+struct ws_tail_bounds ws_sweep_bounds(struct ws_arena *arena, const struct ws_goals *goals,
+                                      const struct ws_probe *probe, const struct ws_profile *chosen)
+{
+    if (!goals->threads.given ||
+        (ws_load_factor(goals, probe, chosen) == 1 && !ws_doubt_reads(arena, probe, chosen)))
+        return (struct ws_tail_bounds){ws_profile_is_mixed(probe, chosen) ? NULL : chosen, chosen};
+    struct ws_tail_bounds bounds = {0};
+    WS_EACH (profile, probe->profiles) {
+        if (!is_comparable(profile, chosen))
+            continue;
+        double factor = ws_load_factor(goals, probe, profile);
+        if (factor <= 1 && !ws_profile_is_mixed(probe, profile) &&
+            (profile == chosen || !*profile->cache))
+            bounds.lower = nearer(goals, probe, bounds.lower, profile);
+        if (factor >= 1 && !ws_doubt_reads(arena, probe, profile))
+            bounds.upper = nearer(goals, probe, bounds.upper, profile);
+    }
+    return bounds;
+}
+
 void ws_sweep_choose(struct ws_arena *arena, const struct ws_goals *goals, struct ws_probe *probe)
 {
     struct ws_arena scratch = {0};
@@ -170,6 +217,9 @@ void ws_sweep_choose(struct ws_arena *arena, const struct ws_goals *goals, struc
         if (candidate->role)
             rank(&scratch, goals, probe, candidate);
     }
+    WS_EACH (candidate, candidates)
+        if (candidate->rank[UNPROVEN] > 0 && shows_worse_tail(&candidates, candidate))
+            candidate->rank[INCONCLUSIVE] = 0;
     WS_EACH (candidate, candidates)
         candidate->rank[REPEATED] = candidate->role &&
                                     !ws_starts_with(candidate->role, "retrieval") &&

@@ -185,21 +185,19 @@ def test_compare_goes_by_the_step(slow, healthy):
     assert "mean step" in run("compare", healthy, slow, "--fail-on", "low", status=1).stdout
 
 
-@pytest.mark.parametrize(("left_out", "outcome"), [(5, "undecided"), (4, "fixed")])
-def test_compare_calls_a_fault_fixed_only_if_its_culprit_was_traced(
-    slow, healthy, tmp_path, left_out, outcome
-):
+@pytest.mark.parametrize("left_out", [5, 4], ids=["the culprit", "another"])
+def test_compare_calls_no_fault_fixed_while_a_rank_is_missing(slow, healthy, tmp_path, left_out):
     part = shutil.copytree(healthy, tmp_path / "part")
     sorted(part.glob("*.json*"))[left_out].unlink()
     result = run_json("compare", slow, part)
-    assert [name for name in ("undecided", "fixed") if result[name]] == [outcome]
+    assert [name for name in ("undecided", "fixed") if result[name]] == ["undecided"]
 
 
 @pytest.mark.parametrize(("rank", "outcome"), [(5, "undecided"), (4, "fixed")])
 def test_compare_doubts_a_fault_that_only_changed_its_name(edited, rank, outcome):
     after = edited("after.json", {"id": "interference", "ranks": [rank]})
     result = run_json("compare", edited("before.json", {}), after)
-    assert [name for name in ("undecided", "fixed") if result[name]] == [outcome]
+    assert [name for name in ("undecided", "fixed") if result[name]] == ["undecided"]
 
 
 def test_compare_says_why_mending_one_of_two_stragglers_gains_nothing(slow, healthy, tmp_path):

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import pytest
 
-from conftest import SUITES, needs_otf2, run
+from conftest import SUITES, needs_otf2, run, run_json
 from synth import Log
 from test_detect import detect, edit, problems
 from test_detect_inputs import RANKS, SLOW, write_export
@@ -306,3 +306,108 @@ def test_a_slightly_slower_rank_is_not_named_beside_a_far_slower_one(tmp_path):
             ]
     (tmp_path / "trace.json").write_text(json.dumps(events))
     assert problems(detect(tmp_path)) == [("load-imbalance", [5])]
+
+
+def write_steps(path, spans_of, ranks=4, steps=30):
+    """Steps of calls (name, microseconds), which a barrier ends. A name of None is not traced."""
+    events, start = [], 0
+    for step in range(steps):
+        calls = [spans_of(rank, step) for rank in range(ranks)]
+        end = start + max(sum(dur for _, dur in own) for own in calls) + 100
+        for rank, own in enumerate(calls):
+            spans, now = [(f"step {step}", start, end - start)], start
+            for name, dur in own:
+                spans += [(name, now, dur)] if name else []
+                now += dur
+            spans.append(("MPI_Barrier", now, end - now))
+            events += [{"ph": "X", "name": n, "pid": rank, "ts": t, "dur": d} for n, t, d in spans]
+        start = end
+    path.write_text(json.dumps(events))
+    return path
+
+
+@pytest.mark.parametrize("stalls", [range(0, 30, 4), range(20, 30)], ids=["some", "last"])
+def test_a_stall_in_place_of_the_usual_calls_is_no_loss(stalls, tmp_path):
+    def spans_of(rank, step):
+        rest = [(None, 60000)] if rank == 1 and step in stalls else [("augment", 20)] * 30
+        return [("work", 20000 + (37 * rank + 101 * step) % 200), *rest]
+
+    report = detect(write_steps(tmp_path / "trace.json", spans_of))
+    assert [ranks for _, ranks in problems(report)] == [[1]]
+    assert not report["trace"]["incomplete"]
+
+
+def test_a_process_that_falls_silent_in_a_whole_file_is_not_short(tmp_path):
+    events = [
+        {"ph": "X", "name": f"call {chr(97 + i)}", "pid": pid, "ts": 1000 * i, "dur": 900}
+        for pid, calls in enumerate((10, 10, 25))
+        for i in range(calls)
+    ]
+    (tmp_path / "trace.json").write_text(json.dumps(events))
+    assert not detect(tmp_path)["trace"]["incomplete"]
+
+
+def test_launches_that_wait_as_the_profiler_stops_are_not_lost(tmp_path):
+    events = []
+    for i in range(400):
+        both = {"ph": "X", "ts": 1000 * i, "args": {"correlation": i + 1, "device": 0}}
+        launch = {"cat": "cuda_runtime", "name": "cudaLaunchKernel", "pid": 77, "dur": 5}
+        kernel = {"cat": "kernel", "name": f"k{chr(97 + i % 23)}{chr(97 + i // 23)}", "dur": 990}
+        events += [both | launch, both | kernel | {"pid": 0}][: 2 if i < 397 else 1]
+    (tmp_path / "trace.json").write_text(json.dumps(events))
+    report = detect(tmp_path)
+    assert (report["trace"]["step_source"], report["trace"]["incomplete"]) == ("slices", False)
+
+
+def test_python_threads_under_the_gpus_pid_make_no_second_rank(tmp_path):
+    events = [{"cat": "python_function", "name": "select", "pid": 0, "ts": 0, "dur": 9000}]
+    for i in range(9):
+        both = {"ts": 1000 * i, "args": {"correlation": i + 1, "device": 0}}
+        events.append(both | {"cat": "cuda_runtime", "name": "cudaLaunchKernel", "pid": 77})
+        events.append(both | {"cat": "kernel", "name": "gemm", "pid": 0, "tid": 7, "dur": 900})
+    (tmp_path / "trace.json").write_text(json.dumps([{"ph": "X", "dur": 5} | e for e in events]))
+    report = detect(tmp_path)
+    assert (report["trace"]["ranks"], report["trace"]["incomplete"]) == (1, False)
+
+
+@pytest.mark.parametrize("saved", [None, "now", "1.0.0"])
+def test_an_incomplete_side_neither_proves_a_fix_nor_clears(jobs, saved, tmp_path):
+    side = cut_ranks(jobs / "healthy", tmp_path / "run", range(6), 0.8)
+    if saved:
+        run("detect", "-o", tmp_path / "saved.json", side)
+        side = tmp_path / "saved.json"
+    if saved == "1.0.0":
+        report = json.loads(side.read_text())
+        del report["trace"]["incomplete"]
+        side.write_text(json.dumps(report))
+    verdict = run_json("compare", jobs / "slow", side)["verdict"]
+    assert "could not be checked again; the traces of AFTER are incomplete" in verdict
+    assert "fixed" not in verdict
+    verdict = run_json("compare", side, jobs / "healthy")["verdict"]
+    assert "the traces of BEFORE are incomplete" in verdict
+    assert "no fault" not in verdict
+
+
+@pytest.mark.parametrize("share", [0.2, 0.8], ids=["unjudged", "only kernels"])
+def test_missing_events_are_no_waiting(jobs, share, tmp_path):
+    folder = cut_ranks(jobs / "healthy", tmp_path / "run", range(6), share)
+    report = detect(folder)
+    assert {part["wait_s"] for part in (report["trace"], *report["worst_ranks"])} == {None}
+    page = run("detect", "--verbose", folder).stdout
+    assert "unknown, because events are missing" in page
+    assert " nan " not in page
+    answer = run("ask", "--no-model", folder, "Where does the time go?").stdout
+    assert "incomplete" in answer
+    assert "waiting" not in answer
+
+
+@pytest.mark.parametrize(
+    ("numbers", "size"), [((0, 1, 2), 4), ((0, 1, 2, 3), 4), ((1, 2, 3, 4), None)]
+)
+def test_names_give_the_number_of_ranks(numbers, size, tmp_path):
+    for number in numbers:
+        events = [{"ph": "X", "name": "solve", "ts": 1000 * i, "dur": 990} for i in range(20)]
+        (tmp_path / f"trace-{number}-of-4.pfw").write_text(json.dumps(events))
+    report = detect(tmp_path)
+    assert report["trace"]["world_size"] == size
+    assert ("missing: 3" in " ".join(report["warnings"])) == (len(numbers) == 3)

@@ -174,7 +174,10 @@ static void say_time(struct ws_trace_question *asked)
                           ws_seconds(run->use_s[use]).text,
                           ws_percent(ws_detection_share(run, use)).text, uses[use]);
     asked->unanswerable = list.length == 0;
-    SAY("The mean rank spends %s.", list.length ? ws_buf_text(&list) : "a time that is not known");
+    if (list.length > 0)
+        SAY("The mean rank spends %s.", ws_buf_text(&list));
+    else
+        SAY("Where the time went is not known.");
     ws_buf_free(&list);
     for (size_t i = 0; i < run->regions.count && i < MOST_REGIONS; i++)
         SAY("%s %s, with %s.", i ? "Then comes" : "The longest region is",
@@ -213,8 +216,12 @@ static void say_longest_wait(struct ws_trace_question *asked)
     const struct ws_rank_summary *most = NULL;
     WS_EACH (rank, run->worst)
         most = !most || rank->use_s[WS_USE_WAIT] > most->use_s[WS_USE_WAIT] ? rank : most;
-    asked->unanswerable = !most || (double)run->worst.count < fmax(run->ranks, run->devices);
-    if (asked->unanswerable)
+    bool unknown = most && isnan(most->use_s[WS_USE_WAIT]);
+    asked->unanswerable =
+        !most || unknown || (double)run->worst.count < fmax(run->ranks, run->devices);
+    if (unknown)
+        SAY("How long the ranks waited is not known.");
+    else if (asked->unanswerable)
         SAY("That is not known: the report keeps figures only on the ranks that worked the "
             "longest.");
     else
@@ -384,6 +391,9 @@ struct ws_route ws_ask_trace(const struct ws_conversation *conversation, struct 
         say_counts(&asked);
     else
         say_findings(&asked, named, &conversation->last);
+    if (ws_report_is_incomplete(asked.report))
+        ws_trace_question_say(&asked, "The traces are incomplete, and what happened in the part "
+                                      "that they lack is unknown.");
     answer->answerable = !asked.unanswerable;
     *WS_PUSH(asked.arena, &answer->paragraphs) = ws_buf_finish(&asked.text, asked.arena);
     return asked.route;

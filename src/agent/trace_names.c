@@ -81,7 +81,7 @@ static void follow_rank(struct ws_trace_question *asked, int64_t number)
             implicate(asked, &rank, finding);
     judge(asked, &rank);
     WS_EACH (each, report->detection->worst)
-        if (each->rank == (double)number)
+        if (each->rank == (double)number && each->use_s[WS_USE_WAIT] >= 0)
             ws_trace_question_say(
                 asked, "%s did %s %s work than its peers, and waited for %s.",
                 *each->host ? ws_arena_printf(asked->arena, "On %s, it", each->host) : "It",

@@ -1,19 +1,23 @@
 /* Which steps of which workers the traces cover. Time that they do not cover is unknown: it is left
  * out, so that it passes neither for idle time nor for a healthy run. */
-#include <string.h>
-
+#include "detect/coverage.h"
 #include "base/numbers.h"
 #include "base/stats.h"
-#include "detect/coverage.h"
 
 /* A step that lost no more than this share of its kernels is used, unless its GPU also seems to
  * idle for longer than usual by this share of the step. */
 #define MAX_LOST_KERNELS 0.01
 #define MAX_EXTRA_IDLE 0.02
 
+/* Of a trace without steps: the end, in which the profiler stops. */
+#define STOPPING_SHARE 0.03
+
 /* A trace is short if it lacks this share of the longest trace's steps. Profilers do not start and
  * stop in quite the same step. */
 #define SHORT_BY_STEPS 0.1
+
+/* It must also lack this share of the longest trace's time. */
+#define SHORT_BY_TIME 0.02
 
 /* Where every trace is truncated, a step is complete if this many have the same records. */
 enum { MIN_ALIKE = 3 };
@@ -86,16 +90,7 @@ static void add_part(const struct ws_timeline *timeline, const struct ws_worker 
                      const struct ws_digest *digest, struct ws_step_coverage *row)
 {
     const struct ws_cut *cut = ws_timeline_cut(timeline, digest);
-    bool is_step[WS_DIGEST_REGIONS] = {true};
-    for (size_t i = 1; i < digest->regions.count; i++)
-        is_step[i] = strcmp(ws_digest_text(digest, digest->regions.items[i].name),
-                            ws_digest_text(digest, cut->name)) == 0;
-    const struct ws_cell *time = digest->cells.items + cut->first_cell;
-    const struct ws_cell *end = time + cut->cell_count;
     for (size_t i = 0; i < cut->step_count; i++) {
-        double untraced_s = 0;
-        for (; time < end && time->step == i; time++)
-            untraced_s += is_step[time->region] ? time->seconds : 0;
         const struct ws_step *own = &digest->steps.items[cut->first_step + i];
         size_t step = ws_timeline_step(timeline, worker, cut, own);
         if (step == WS_NOWHERE)
@@ -104,8 +99,7 @@ static void add_part(const struct ws_timeline *timeline, const struct ws_worker 
         cell->present = true;
         cell->truncated |= digest->truncated && own->end_ns > digest->complete_until_ns;
         cell->length_s += (double)(own->end_ns - own->start_ns) / 1e9;
-        cell->untraced_s += untraced_s;
-        cell->records.messages += own->records.messages;
+        cell->records.collectives += own->records.collectives;
         cell->records.calls += own->records.calls;
         cell->records.call_names += own->records.call_names;
         cell->records.launches += own->records.launches;
@@ -171,7 +165,8 @@ static bool lost_many_kernels(const struct ws_timeline *timeline,
 {
     const struct ws_step_records *records = &cell->records;
     if (records->lost_kernels > MAX_LOST_KERNELS * records->launches)
-        return true;
+        return timeline->cut.kind != WS_CUT_TIME ||
+               records->idle_s > MAX_EXTRA_IDLE * cell->length_s;
     /* The program made its usual calls, and yet nothing ran. */
     return timeline->cut.kind == WS_CUT_MARKERS && cell->present && records->kernels == 0 &&
            2 * (uint64_t)records->calls >= max_calls;
@@ -187,6 +182,19 @@ static bool is_in_gap(const struct ws_timeline *timeline, const struct ws_step_c
     if (beside > gap && 2 * (uint64_t)gap->records.lost_kernels >= gap->records.launches)
         return true;
     return beyond ? beside->records.kernels < beyond->records.kernels : gap->records.launches == 0;
+}
+
+/* The kernels that run or wait as the profiler stops have no record, even in a whole trace. */
+static void excuse_last_slices(struct ws_step_coverage *row, size_t steps)
+{
+    size_t end = steps;
+    while (end > 0 && !row[end - 1].present)
+        end--;
+    size_t first = end - (size_t)(STOPPING_SHARE * (double)end);
+    if (first == 0 || row[first - 1].lost_gpu_records)
+        return;
+    for (size_t step = first; step < steps; step++)
+        row[step].lost_gpu_records = false;
 }
 
 /* The profiler drops a GPU's records when its buffers are full, with or without the launches. */
@@ -215,6 +223,8 @@ static void find_lost_gpu_records(const struct ws_timeline *timeline, struct ws_
     for (struct ws_step_coverage *cell = row; cell < end && timeline->cut.kind == WS_CUT_TIME;
          cell++)
         cell->lost_gpu_records &= cell->records.idle_s > MAX_EXTRA_IDLE * cell->length_s;
+    if (timeline->cut.kind == WS_CUT_TIME)
+        excuse_last_slices(row, timeline->steps);
 }
 
 static double median_idle_s(const struct ws_step_coverage *cells, size_t count)
@@ -261,18 +271,48 @@ static double length_of(const struct ws_timeline *timeline, const struct ws_work
     return length;
 }
 
+static double span_ns(const struct ws_worker *worker)
+{
+    return (double)worker->parts.items[worker->parts.count - 1]->last_ns -
+           (double)worker->digest->first_ns;
+}
+
+/* The longest worker of each file, by the file's number. The caller frees the map. */
+static struct ws_map longest_by_file(const struct ws_timeline *timeline)
+{
+    struct ws_map by_file = {0};
+    WS_EACH (worker, timeline->workers) {
+        const struct ws_worker *other = ws_map_get(&by_file, worker->digest->file);
+        if (!other || span_ns(worker) > span_ns(other))
+            ws_map_put(&by_file, worker->digest->file, worker);
+    }
+    return by_file;
+}
+
+/* Without steps, a process that falls silent while its file goes on had only nothing to do. With
+ * steps, a process that takes fewer in the same time was not traced for less long. */
 static void warn_of_short_traces(struct ws_timeline *timeline)
 {
     double longest = 0;
-    WS_EACH (worker, timeline->workers)
+    double longest_ns = 0;
+    WS_EACH (worker, timeline->workers) {
         longest = fmax(longest, length_of(timeline, worker));
-    double margin = timeline->cut.kind == WS_CUT_TIME ? (1 - WS_MIN_TRACED_SHARE) * longest
-                                                      : fmax(SHORT_BY_STEPS * longest, 1);
+        longest_ns = fmax(longest_ns, span_ns(worker));
+    }
+    bool by_time = timeline->cut.kind == WS_CUT_TIME;
+    double margin =
+        by_time ? (1 - WS_MIN_TRACED_SHARE) * longest : fmax(SHORT_BY_STEPS * longest, 1);
+    struct ws_map by_file = longest_by_file(timeline);
     struct rank_list ranks = {0};
-    WS_EACH (worker, timeline->workers)
+    WS_EACH (worker, timeline->workers) {
+        const struct ws_worker *traced =
+            by_time ? ws_map_get(&by_file, worker->digest->file) : worker;
         if (!worker->truncated && !worker->digest->traits.only_io &&
-            length_of(timeline, worker) < longest - margin)
+            length_of(timeline, traced) < longest - margin &&
+            span_ns(traced) < (1 - SHORT_BY_TIME) * longest_ns)
             add_rank(timeline, &ranks, worker->rank);
+    }
+    ws_map_free(&by_file);
     timeline->short_traces = ranks.count > 0;
     warn(timeline, "Less of the run was traced on", &ranks, " than on other ranks.");
 }

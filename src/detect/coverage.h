@@ -8,7 +8,6 @@
 struct ws_step_coverage {
     struct ws_step_records records;
     double length_s;
-    double untraced_s; /* in no call but the step's own */
     bool present;
     bool truncated;        /* it may have lost events with the end of its file */
     bool lost_gpu_records; /* in the profiler */

@@ -1,62 +1,73 @@
 /* Finding steps whose marker was recorded while calls inside were not, as when a tracer's buffer
- * overflows. Their time would pass for the program's own computing. */
+ * overflows. Their time would pass for the program's own computing. A step with few calls may also
+ * be a real stall, so there are only two proofs: a collective that could not have ended without the
+ * rank, and a step that is empty on all ranks and yet took the usual time. */
 #include "base/stats.h"
 #include "detect/coverage.h"
 
-/* Of a full step's length. Fewer calls are a loss only if this much more time is in no call. */
-#define MIN_EXTRA_UNTRACED 0.2
+/* Of the other workers. A collective that so many completed is taken to be the whole job's. */
+#define MIN_ATTENDING 0.6
 
-/* Of the other workers. Where so many communicate in a step, one that does not has lost calls. */
-#define MIN_COMMUNICATING 0.6
-
-/* A step is sparse if it has under `max_share` of the calls at a quantile of the worker's steps.
- * The second row is for a worker that lost most of its steps. */
-static const struct {
-    double quantile, max_share;
-} sparse[] = {{0.5, 0.75}, {0.9, 0.15}};
+/* Of the usual step's length. */
+#define MAX_LENGTH_CHANGE 0.2
 
 static double events_in(const struct ws_step_coverage *cell)
 {
     return (double)cell->records.calls + cell->records.kernels;
 }
 
-static void find_sparse_steps(struct ws_step_coverage *row, size_t steps, double quantile,
-                              double max_share)
-{
-    double values[WS_MOST_STEPS];
-    size_t count = 0;
-    for (size_t step = 0; step < steps; step++)
-        if (row[step].present)
-            values[count++] = events_in(&row[step]);
-    double full = ws_quantile(values, count, quantile);
-    count = 0;
-    for (size_t step = 0; step < steps; step++)
-        if (row[step].present && events_in(&row[step]) >= full)
-            values[count++] = row[step].untraced_s + MIN_EXTRA_UNTRACED * row[step].length_s;
-    double max_untraced_s = ws_quantile(values, count, 0.5);
-    for (size_t step = 0; step < steps; step++)
-        row[step].lost_calls |= row[step].present && events_in(&row[step]) < max_share * full &&
-                                row[step].untraced_s > max_untraced_s;
-}
-
-/* A GPU's waiting shows in its kernels, whatever calls were recorded. */
-static void find_silent_workers(const struct ws_timeline *timeline, struct ws_step_coverage *cells,
-                                size_t step)
+/* The most collectives that a worker completed in a step, or 0 if too few workers completed any. */
+static uint32_t common_collectives(const struct ws_timeline *timeline,
+                                   const struct ws_step_coverage *cells, size_t step)
 {
     double others = -1;
-    double communicating = 0;
+    double attending = 0;
+    uint32_t most = 0;
     for (size_t i = 0; i < timeline->workers.count; i++) {
         const struct ws_step_coverage *cell = &cells[ws_cell(timeline, i, step)];
         others += cell->present;
-        communicating += cell->records.messages > 0;
+        attending += cell->records.collectives > 0;
+        most = cell->records.collectives > most ? cell->records.collectives : most;
     }
-    if (communicating == 0 || communicating < MIN_COMMUNICATING * others)
-        return;
-    for (size_t i = 0; i < timeline->workers.count; i++) {
-        struct ws_step_coverage *cell = &cells[ws_cell(timeline, i, step)];
-        cell->lost_calls |= cell->present && cell->records.messages == 0 &&
-                            !ws_has_device(&timeline->workers.items[i]);
-    }
+    return attending >= MIN_ATTENDING * others ? most : 0;
+}
+
+/* The worker's steps without a collective, in which the others completed as many as they do with
+ * the worker. A worker that never attends, or only when there are more, is outside their group. */
+static void find_missed_collectives(struct ws_step_coverage *row, size_t steps,
+                                    const uint32_t *common)
+{
+    uint32_t with_worker = UINT32_MAX;
+    for (size_t step = 0; step < steps; step++)
+        if (row[step].records.collectives > 0 && common[step] > 0 && common[step] < with_worker)
+            with_worker = common[step];
+    for (size_t step = 0; step < steps; step++)
+        row[step].lost_calls |=
+            row[step].present && row[step].records.collectives == 0 && common[step] >= with_worker;
+}
+
+/* Whether no worker recorded more than the step's marker. */
+static bool is_empty(const struct ws_timeline *timeline, const struct ws_step_coverage *cells,
+                     size_t step)
+{
+    for (size_t i = 0; i < timeline->workers.count; i++)
+        if (events_in(&cells[ws_cell(timeline, i, step)]) > 1)
+            return false;
+    return true;
+}
+
+/* An empty step that is longer or shorter than those with collectives did something else. */
+static void find_emptied_steps(struct ws_step_coverage *row, size_t steps, const bool *empty)
+{
+    double lengths_s[WS_MOST_STEPS];
+    size_t count = 0;
+    for (size_t step = 0; step < steps; step++)
+        if (row[step].records.collectives > 0)
+            lengths_s[count++] = row[step].length_s;
+    double usual_s = count > 0 ? ws_quantile(lengths_s, count, 0.5) : NAN;
+    for (size_t step = 0; step < steps; step++)
+        row[step].lost_calls |= row[step].present && empty[step] &&
+                                fabs(row[step].length_s - usual_s) < MAX_LENGTH_CHANGE * usual_s;
 }
 
 /* A loss begins and ends within a step, which then has fewer events than the one beyond it. */
@@ -80,12 +91,19 @@ void ws_coverage_lost_calls(const struct ws_timeline *timeline, struct ws_step_c
     /* Only steps that the program names begin at the same point of it on all ranks. */
     if (timeline->cut.kind == WS_CUT_TIME || timeline->cut.priority > 0)
         return;
-    for (size_t step = 0; step < timeline->steps; step++)
-        find_silent_workers(timeline, cells, step);
+    uint32_t common[WS_MOST_STEPS];
+    bool empty[WS_MOST_STEPS];
+    for (size_t step = 0; step < timeline->steps; step++) {
+        common[step] = common_collectives(timeline, cells, step);
+        empty[step] = is_empty(timeline, cells, step);
+    }
     for (size_t i = 0; i < timeline->workers.count; i++) {
+        /* A GPU's waiting shows in its kernels, whatever calls were recorded. */
+        if (ws_has_device(&timeline->workers.items[i]))
+            continue;
         struct ws_step_coverage *row = cells + ws_cell(timeline, i, 0);
-        for (size_t k = 0; k < WS_COUNT(sparse); k++)
-            find_sparse_steps(row, timeline->steps, sparse[k].quantile, sparse[k].max_share);
+        find_missed_collectives(row, timeline->steps, common);
+        find_emptied_steps(row, timeline->steps, empty);
         add_edges(row, timeline->steps);
     }
 }

@@ -22,6 +22,13 @@ static int most_excess_first(const void *left, const void *right)
                               : (a->device > b->device) - (a->device < b->device);
 }
 
+/* Whether events may be missing from the steps that are kept, so that their time has no known use.
+ */
+static bool lacks_events(const struct ws_timeline *timeline)
+{
+    return timeline->unjudged || timeline->only_kernels;
+}
+
 static struct ws_rank_summary summarise(const struct ws_reporter *reporter, size_t index)
 {
     const struct ws_timeline *timeline = reporter->timeline;
@@ -40,6 +47,8 @@ static struct ws_rank_summary summarise(const struct ws_reporter *reporter, size
         rank.excess_s += isnan(excess_s) ? 0 : excess_s;
         rank.blamed_s += reporter->inquiry->talks->blamed_s[ws_cell(timeline, index, step)];
     }
+    for (int use = 0; use < WS_USES && lacks_events(timeline); use++)
+        rank.use_s[use] = NAN;
     return rank;
 }
 
@@ -61,6 +70,8 @@ static void add_ranks(const struct ws_reporter *reporter, struct ws_detection *d
     }
     WS_SORT(all, most_excess_first);
     for (size_t i = 0; i < all.count && i < MOST_RANKS; i++) {
+        if (timeline->unjudged)
+            all.items[i].excess_s = all.items[i].blamed_s = NAN;
         all.items[i].host = ws_arena_strdup(reporter->arena, all.items[i].host);
         *WS_PUSH(reporter->arena, &detection->worst) = all.items[i];
     }
@@ -75,6 +86,10 @@ double *ws_reporter_region_seconds(const struct ws_reporter *reporter)
         for (size_t at = 0; at < timeline->steps * regions; at++)
             seconds[at % regions] += fmax(role->usual[at], 0) * (double)role->workers.count /
                                      (double)timeline->workers.count;
+    /* A call's own time would include that of the children that are missing. */
+    for (size_t i = 0; i < regions && lacks_events(timeline); i++)
+        if (timeline->unjudged || !timeline->regions.items[i].on_device)
+            seconds[i] = 0;
     return seconds;
 }
 
@@ -87,7 +102,7 @@ static void add_regions(const struct ws_reporter *reporter, struct ws_detection 
         size_t most = 0;
         for (size_t i = 1; i < regions; i++)
             most = seconds[i] > seconds[most] ? i : most;
-        if (seconds[most] < timeline->run_s / 200)
+        if (seconds[most] <= 0 || seconds[most] < timeline->run_s / 200)
             return;
         const char *path = most ? "" : "(outside the traced calls)";
         for (size_t at = most; at > 0; at = timeline->regions.items[at].parent)

@@ -62,6 +62,19 @@ int64_t ws_rank_in_name(const char *path)
     return (alone || strncmp(end, "-of-", 4) == 0) && number <= WS_LARGEST_RANK ? number : -1;
 }
 
+int64_t ws_world_size_in_name(const char *path, int64_t rank)
+{
+    const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+    const char *of = strstr(name, "-of-");
+    const char *digits = of;
+    while (digits && digits > name && isdigit((unsigned char)digits[-1]))
+        digits--;
+    if (digits == of || strtoll(digits, NULL, 10) != rank)
+        return 0;
+    int64_t size = strtoll(of + strlen("-of-"), NULL, 10);
+    return size > rank && size <= WS_LARGEST_RANK ? size : 0;
+}
+
 bool ws_digest_continues(const struct ws_digest *earlier, const struct ws_digest *later)
 {
     return later->device == earlier->device && later->first_ns >= earlier->first_ns &&

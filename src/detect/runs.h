@@ -24,6 +24,9 @@ bool ws_runs_alike(const struct ws_digest *a, const struct ws_digest *b);
  * other number, such as "trace.3.json". Else -1. */
 int64_t ws_rank_in_name(const char *path);
 
+/* The 8 of a file whose name has "3-of-8", if 3 is `rank` and is less than that. Else 0. */
+int64_t ws_world_size_in_name(const char *path, int64_t rank);
+
 /* A later profiling cycle goes on where the earlier ended, in time and in its steps' numbers. */
 bool ws_digest_continues(const struct ws_digest *earlier, const struct ws_digest *later);
 

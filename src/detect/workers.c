@@ -117,6 +117,20 @@ static void find_ranks(struct ws_timeline *timeline, struct candidates *all)
     leave_out(timeline, all, marked, "it has no rank, and the rest have");
 }
 
+/* DFTracer's files give the number of ranks only in their names, which must all agree. */
+static void find_world_size(struct ws_timeline *timeline, const struct candidates *all)
+{
+    int64_t agreed = 0;
+    WS_EACH (each, *all) {
+        int64_t size = ws_world_size_in_name(file_of(timeline, each), each->rank);
+        if (size == 0 || (agreed > 0 && size != agreed))
+            return;
+        agreed = size;
+    }
+    if (agreed > 0 && isnan(timeline->world_size))
+        timeline->world_size = (double)agreed;
+}
+
 /* Of those that claim one rank, the likeliest comes first. */
 static int by_rank(const void *left, const void *right)
 {
@@ -211,6 +225,7 @@ void ws_timeline_workers(struct ws_timeline *timeline, const struct ws_digests *
         WS_PUSH(timeline->arena, &all)->digest = digest;
     keep_one_job(timeline, &all);
     find_ranks(timeline, &all);
+    find_world_size(timeline, &all);
     make_workers(timeline, &all);
     name_hosts(timeline);
     if (timeline->hosts.count == 0)

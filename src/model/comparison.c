@@ -66,7 +66,7 @@ static bool is_problem(const struct ws_finding *finding)
 
 static bool could_check(const struct ws_report *report, const struct ws_finding *finding)
 {
-    return !ws_strings_hold(&report->unchecked, finding->id) &&
+    return !ws_report_is_incomplete(report) && !ws_strings_hold(&report->unchecked, finding->id) &&
            (!finding->location || !report->detection || ws_culprits_were_traced(report, finding));
 }
 
@@ -115,7 +115,9 @@ static void sort_old_problem(struct ws_arena *arena, struct ws_comparison *compa
         change.trend = trend_between(comparison, before, after);
         if (is_problem(after) || change.trend != WS_BETTER)
             list = &comparison->remaining;
-    } else if (!could_check(comparison->after, before) || may_be_renamed(comparison, before)) {
+    }
+    if (after ? list == &comparison->fixed && ws_report_is_incomplete(comparison->after)
+              : !could_check(comparison->after, before) || may_be_renamed(comparison, before)) {
         change.trend = WS_TREND_UNKNOWN;
         list = &comparison->undecided;
     }

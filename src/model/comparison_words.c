@@ -65,7 +65,10 @@ static void compare_steps(struct ws_arena *arena, struct ws_comparison *comparis
 static void pass_on(struct ws_arena *arena, struct ws_comparison *comparison, const char *side,
                     const struct ws_report *report)
 {
-    if (report->job.partial)
+    if (ws_report_is_incomplete(report))
+        UNALIKE(arena, comparison,
+                "%s is incomplete: a fault that it lacks may only have gone unrecorded.", side);
+    else if (report->job.partial)
         UNALIKE(arena, comparison,
                 "%s is partial: its figures may be too low, and a problem that it lacks may only "
                 "have gone unrecorded.",
@@ -137,6 +140,15 @@ static void say_changes(struct ws_buf *out, const struct ws_changes *changes, co
     ws_buf_printf(out, " %s", changes->count == 1 ? one : several);
 }
 
+/* NULL if neither is. */
+static const char *incomplete_sides(const struct ws_comparison *comparison)
+{
+    bool before = ws_report_is_incomplete(comparison->before);
+    if (ws_report_is_incomplete(comparison->after))
+        return before ? "both runs" : "AFTER";
+    return before ? "BEFORE" : NULL;
+}
+
 const char *ws_comparison_verdict(struct ws_arena *arena, const struct ws_comparison *comparison)
 {
     struct ws_buf out = {0};
@@ -159,6 +171,11 @@ const char *ws_comparison_verdict(struct ws_arena *arena, const struct ws_compar
     say_changes(&out, &comparison->remaining, "remains", "remain");
     say_changes(&out, &comparison->undecided, "could not be checked again",
                 "could not be checked again");
+    const char *incomplete = incomplete_sides(comparison);
+    if (incomplete)
+        ws_buf_printf(&out,
+                      "; the traces of %s are incomplete, so a fault may lie in what they lack",
+                      incomplete);
     if (out.length == length)
         ws_buf_printf(&out, "; no %s was found in either run", traces ? "fault" : "I/O problem");
     ws_buf_putc(&out, '.');

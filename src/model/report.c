@@ -36,7 +36,12 @@ bool ws_report_reaches(const struct ws_report *report, enum ws_severity severity
     WS_EACH (finding, report->findings)
         if (finding->severity >= severity)
             return true;
-    return severity < WS_SEVERITIES && report->detection && report->detection->incomplete;
+    return severity < WS_SEVERITIES && ws_report_is_incomplete(report);
+}
+
+bool ws_report_is_incomplete(const struct ws_report *report)
+{
+    return report->detection && report->detection->incomplete;
 }
 
 double ws_report_lost_s(const struct ws_report *report)

@@ -119,6 +119,9 @@ const struct ws_finding *ws_report_find(const struct ws_report *report, const ch
 const struct ws_finding *ws_report_cause(const struct ws_report *report,
                                          const struct ws_finding *effect);
 
+/* Whether it is of traces that lack steps, events or ranks. */
+bool ws_report_is_incomplete(const struct ws_report *report);
+
 /* Whether any finding is at least this severe, or may lie in what its traces do not cover. */
 bool ws_report_reaches(const struct ws_report *report, enum ws_severity severity);
 

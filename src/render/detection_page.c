@@ -55,7 +55,10 @@ void ws_render_traced_run(struct ws_page *page, const struct ws_report *report)
             *WS_PUSH(&page->arena, &shares) =
                 WS_PAGE_SAY(page, "%s %s", ws_detection_use_words(detection, use),
                             ws_percent(detection->use_s[use] / total_s).text);
-    ws_page_field(page, "Time", "%s", ws_page_join(page, &shares, ", "));
+    ws_page_field(page, "Time", "%s",
+                  shares.count > 0        ? ws_page_join(page, &shares, ", ")
+                  : detection->incomplete ? "unknown, because events are missing"
+                                          : "unknown");
 }
 
 static const char *ranks_words(struct ws_page *page, double first, double last)
@@ -175,9 +178,9 @@ static void write_regions(struct ws_page *page, const struct ws_detection *detec
 void ws_render_traced_ranks(struct ws_page *page, const struct ws_report *report, bool verbose)
 {
     write_heat(page, report);
-    if (verbose)
+    if (verbose && !isnan(report->detection->use_s[WS_USE_WAIT]))
         write_ranks(page, report->detection);
-    if (verbose || !ws_report_reaches(report, WS_LOW))
+    if (report->detection->regions.count > 0 && (verbose || !ws_report_reaches(report, WS_LOW)))
         write_regions(page, report->detection, verbose);
 }
 

@@ -62,9 +62,9 @@ struct ws_cut {
 
 /* What the trace has of a step, by which to tell whether it is complete. */
 struct ws_step_records {
-    uint32_t calls;      /* on threads, without the runtime's and Python's, whose number varies */
-    uint32_t call_names; /* the sum of the hashes of their names */
-    uint32_t messages;   /* those of the calls that communicate */
+    uint32_t calls;       /* on threads, without the runtime's and Python's, whose number varies */
+    uint32_t call_names;  /* the sum of the hashes of their names */
+    uint32_t collectives; /* among the calls */
     uint32_t launches;
     uint32_t kernels;      /* and copies, on the digest's device */
     uint32_t lost_kernels; /* that were launched, and have no record */

@@ -173,8 +173,7 @@ static void count_events(const struct census *census, struct ws_plain_cut *cut)
             } else if (records) {
                 records->calls++;
                 records->call_names += (uint32_t)ws_mix(name->key, 0);
-                records->messages +=
-                    name->meaning.talk != WS_TALK_NONE && name->meaning.talk != WS_TALK_STORAGE;
+                records->collectives += name->meaning.talk == WS_TALK_ALL;
             }
         }
     }

@@ -111,6 +111,16 @@ static struct ws_chrome_process *only_process(const struct ws_chrome_document *d
     return launchers == 1 || hosts <= 1 ? found : NULL;
 }
 
+/* Kineto files Python threads whose pid it does not know under 0, which is also the first GPU's.
+ * Such a pid launches nothing, while its host's own pid has no kernels. */
+static bool is_device(const struct ws_chrome_process *process, const struct ws_chrome_process *host)
+{
+    if (!(process->kinds & ON_DEVICE) || process->kinds & LAUNCHES)
+        return false;
+    return !(process->kinds & ~(unsigned)ON_DEVICE) ||
+           (process->trace.rank < 0 && host && !(host->kinds & ON_DEVICE));
+}
+
 static void join_devices(struct ws_chrome_document *document)
 {
     struct ws_map by_rank = {0};
@@ -119,9 +129,9 @@ static void join_devices(struct ws_chrome_document *document)
             ws_map_put(&by_rank, (uint64_t)(*process)->trace.rank, *process);
     WS_EACH (each, document->processes) {
         struct ws_chrome_process *device = *each;
-        if (!device->kinds || device->kinds & ~(unsigned)ON_DEVICE)
-            continue;
         struct ws_chrome_process *host = device->launcher ? device->launcher : document->launcher;
+        if (!is_device(device, host))
+            continue;
         if (device->trace.rank >= 0 && (!host || host->trace.rank >= 0))
             host = ws_map_get(&by_rank, (uint64_t)device->trace.rank);
         if (host)

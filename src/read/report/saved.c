@@ -65,6 +65,15 @@ static void read_group(struct ws_node node, struct ws_group *group)
     group->problems = texts(node, "problems");
 }
 
+/* A report of traces without `trace.incomplete`, as 1.0.0 saved, tells of a cut only in words. */
+static bool warns_of_a_cut(const struct ws_report *report)
+{
+    WS_EACH (warning, report->warnings)
+        if (strcmp(report->command, "detect") == 0 && strstr(*warning, " cut off"))
+            return true;
+    return false;
+}
+
 static void read_report(struct ws_node node, struct ws_report *report)
 {
     struct ws_arena *arena = node.walk->arena;
@@ -92,6 +101,8 @@ static void read_report(struct ws_node node, struct ws_report *report)
         report->trace_offset_s = number(node, "trace_offset_s");
         report->detection = WS_NEW(arena, struct ws_detection, 1);
         ws_fields_read(node, ws_detection_fields, report->detection);
+        if (!ws_node_get(ws_node_get(node, "trace"), "incomplete").value)
+            report->detection->incomplete = warns_of_a_cut(report);
     }
     ws_fields_read(node, ws_diagnosis_fields, report);
     if (json_is_object(ws_node_get(node, "try").value)) {

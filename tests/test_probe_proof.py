@@ -267,11 +267,11 @@ def test_a_looser_target_never_does_worse(tmp_path, document, load, targets, wan
     ("options", "wanted"),
     [
         ({"size": "2m"}, "?"),
-        ({"size": "32m", "filename": "f", "numjobs": 16}, "?"),
+        ({"size": "8m", "filename": "f", "numjobs": 16}, "?"),
         ({"size": "256m", "random_distribution": "zipf:3"}, "?"),
         ({"random_distribution": "zipf:3"}, "?"),
         ({"size": "1g", "random_distribution": "pareto:0.01"}, "?"),
-        ({"size": "1g", "random_distribution": "normal:1"}, "?"),
+        ({"size": "1g", "random_distribution": "normal:0.1"}, "?"),
         ({"size": "1g", "random_distribution": "zoned:99/1:1/99"}, "?"),
         ({"size": "9g", "random_distribution": "zoned_abs:99/8m:1/8g"}, "?"),
         ({"size": "256m"}, "m"),

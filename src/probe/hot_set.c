@@ -8,7 +8,7 @@
 #include "base/units.h"
 
 /* The cache of even a small drive holds this much. */
-#define MAX_HOT_BYTES (64 * WS_MIB)
+#define MAX_HOT_BYTES (16 * WS_MIB)
 #define HOT_SHARE 0.9
 #define MIN_PASSES 2
 

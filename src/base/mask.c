@@ -317,6 +317,16 @@ static struct span url_login(const struct scan *scan)
                : (struct span){0};
 }
 
+/* --proxy-user bob:X, of any program. Containers take --user 1000:1000 and --user root:staff. */
+static struct span user_option(const struct scan *scan)
+{
+    if (!is_option(scan) || !is_one_of(*scan->end, " =") ||
+        !name_is(scan, "--user --proxy-user --http-user --login"))
+        return (struct span){0};
+    const char *mark = scan->end + 1 + strcspn(scan->end + 1, ":" SPACES);
+    return *mark == ':' ? secret_at(mark + 1, SPACES, WS_SECRET_IF_MIXED) : (struct span){0};
+}
+
 /* curl -u user:X, mysql -pX */
 static struct span program_option(const struct scan *scan)
 {
@@ -475,6 +485,7 @@ static struct span find_secret(struct scan *scan)
         return secret;
     note_program(scan);
     secret = program_option(scan);
+    secret = secret.start ? secret : user_option(scan);
     secret = secret.start ? secret : named_value(scan);
     secret = secret.start ? secret : bot_token(scan);
     secret = secret.start ? secret : url_login(scan);

@@ -93,6 +93,9 @@ static enum ws_secrecy word_secrecy(const struct words *words, size_t index)
                     "bearer cookie jwt psk credential credentials creds secrets",
                     word))
         return WS_SECRET_USUALLY;
+    if (strcmp(word, "auth") == 0 && index > 0 &&
+        (!words->has_lower_case || ws_has_word("hf api basic proxy http", before)))
+        return WS_SECRET_USUALLY;
     if (ws_has_word("auth pat sas", word))
         return WS_SECRET_IF_MIXED;
     return ws_has_word("sig signature", word) ? WS_SECRET_IF_RANDOM : WS_SECRET_NEVER;

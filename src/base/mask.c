@@ -8,6 +8,7 @@
 #include <strings.h>
 
 #include "base/buf.h"
+#include "base/map.h"
 #include "base/secret.h"
 #include "base/text.h"
 
@@ -494,6 +495,12 @@ static struct span find_secret(struct scan *scan)
 
 const char *ws_mask_secrets(struct ws_arena *arena, const char *text)
 {
+    /* The same commands and names come again and again, in a job's logs and in a job array. */
+    static _Thread_local uint64_t harmless[4096];
+    uint64_t hash = ws_hash_quick(text, strlen(text));
+    uint64_t *known = &harmless[hash % WS_COUNT(harmless)];
+    if (*known == hash)
+        return text;
     struct scan scan = {.text = text};
     struct ws_buf out = {0};
     const char *copied = text;
@@ -514,8 +521,10 @@ const char *ws_mask_secrets(struct ws_arena *arena, const char *text)
         ws_buf_puts(&out, WS_MASK);
         at = copied = secret.end;
     }
-    if (copied == text)
+    if (copied == text) {
+        *known = hash;
         return text;
+    }
     ws_buf_puts(&out, copied);
     return ws_buf_finish(&out, arena);
 }

@@ -59,6 +59,8 @@ void ws_note_setting(struct ws_case *c, struct ws_suspect *suspect,
 /* MPI-IO names may carry a driver's prefix, as in "lustre:/scratch/out". NULL if not a path. */
 static const char *path_of(const struct ws_file *file)
 {
+    if (*file->name == '/')
+        return file->named ? file->name : NULL;
     const char *path = file->name + strspn(file->name, "abcdefghijklmnopqrstuvwxyz2");
     path = *path == ':' ? path + 1 : file->name;
     return file->named && *path == '/' ? path : NULL;

@@ -20,19 +20,6 @@ static void remember(struct ws_trace *trace, struct ws_map *map, uint64_t key, s
     ws_map_put(map, key, stored);
 }
 
-/* Every process has the same names, and a search for secrets takes as long as reading an event. */
-static const char *masked_name(struct ws_arena *arena, const char *name, uint64_t key)
-{
-    static _Thread_local uint64_t without_secret[1024];
-    uint64_t *slot = &without_secret[key % WS_COUNT(without_secret)];
-    if (key != 0 && *slot == key)
-        return name;
-    const char *masked = ws_mask_secrets(arena, name);
-    if (masked == name)
-        *slot = key;
-    return masked;
-}
-
 uint32_t ws_trace_name(struct ws_trace *trace, const char *text, size_t length)
 {
     uint64_t key = ws_hash_quick(text, length);
@@ -41,7 +28,7 @@ uint32_t ws_trace_name(struct ws_trace *trace, const char *text, size_t length)
         return *known;
     remember(trace, &trace->name_numbers, key, trace->names.count);
     *WS_PUSH(&trace->arena, &trace->names) =
-        masked_name(&trace->arena, ws_arena_strndup(&trace->arena, text, length), key);
+        ws_mask_secrets(&trace->arena, ws_arena_strndup(&trace->arena, text, length));
     return (uint32_t)trace->names.count - 1;
 }
 

@@ -197,7 +197,7 @@ def test_compare_calls_no_fault_fixed_while_a_rank_is_missing(slow, healthy, tmp
 def test_compare_doubts_a_fault_that_only_changed_its_name(edited, rank, outcome):
     after = edited("after.json", {"id": "interference", "ranks": [rank]})
     result = run_json("compare", edited("before.json", {}), after)
-    assert [name for name in ("undecided", "fixed") if result[name]] == ["undecided"]
+    assert [name for name in ("undecided", "fixed") if result[name]] == [outcome]
 
 
 def test_compare_says_why_mending_one_of_two_stragglers_gains_nothing(slow, healthy, tmp_path):

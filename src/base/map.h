@@ -23,6 +23,10 @@ void ws_map_free(struct ws_map *map);
 /* A key for some bytes. Different bytes collide with a chance of about 2^-64. */
 uint64_t ws_hash(const void *data, size_t size);
 
+/* The same for some whole numbers. */
+#define WS_HASH_OF(...)                                                                            \
+    ws_hash((const uint64_t[]){__VA_ARGS__}, sizeof((const uint64_t[]){__VA_ARGS__}))
+
 /* The same for long texts, several times faster. It depends on the byte order: never store it. */
 uint64_t ws_hash_quick(const void *data, size_t size);
 

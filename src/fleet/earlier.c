@@ -1,7 +1,5 @@
 #include "fleet/earlier.h"
 
-#define KEY(...) ws_hash((const int64_t[]){__VA_ARGS__}, sizeof((const int64_t[]){__VA_ARGS__}))
-
 /* A job that a file was counted in, as the store has it. */
 struct earlier {
     int64_t id, start_time, logs;
@@ -54,8 +52,9 @@ struct missing {
 
 static uint64_t header_key(const struct ws_scanned_file *file)
 {
-    return KEY(file->header.jobid, file->header.start_s, file->header.end_s,
-               ws_input_pid(file->path, file->header.jobid));
+    return WS_HASH_OF((uint64_t)file->header.jobid, (uint64_t)file->header.start_s,
+                      (uint64_t)file->header.end_s,
+                      (uint64_t)ws_input_pid(file->path, file->header.jobid));
 }
 
 /* A log that was moved or packed comes back as a new file with the same header. The tasks of an MPI

@@ -61,8 +61,7 @@ struct history {
 static bool has_pid_as_jobid(const struct ws_job_logs *run)
 {
     WS_EACH (log, run->logs)
-        if ((*log)->jobid > 0 && (*log)->jobid <= INT32_MAX &&
-            ((*log)->pid == (*log)->jobid || (*log)->parent == (*log)->jobid))
+        if (ws_input_has_pid_as_jobid(*log) && (*log)->jobid <= INT32_MAX)
             return true;
     return false;
 }

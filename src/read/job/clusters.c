@@ -4,8 +4,6 @@
 
 #include "read/job/group.h"
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 /* The year 2242. A later start is a damaged one. */
 #define LATEST_START (((int64_t)1 << 33) - 2)
 
@@ -27,8 +25,7 @@ struct ws_cluster_member ws_cluster_member_of(const struct ws_input *log)
         .start_s = start_s,
         .end_s = start_s + (int64_t)ceil(ws_input_length_s(log)) + 1,
         .kind = kind,
-        .pid_is_jobid = kind == WS_ONE_PROCESS && log->jobid > 0 &&
-                        (log->pid == log->jobid || log->parent == log->jobid),
+        .pid_is_jobid = kind == WS_ONE_PROCESS && ws_input_has_pid_as_jobid(log),
     };
 }
 
@@ -36,25 +33,25 @@ static int by_job(const void *left, const void *right)
 {
     const struct ws_cluster_member *a = left;
     const struct ws_cluster_member *b = right;
-    return a->uid != b->uid           ? COMPARE(a->uid, b->uid)
-           : a->kind != b->kind       ? COMPARE(a->kind, b->kind)
-           : a->jobid != b->jobid     ? COMPARE(a->jobid, b->jobid)
-           : a->start_s != b->start_s ? COMPARE(a->start_s, b->start_s)
-                                      : COMPARE(a->item, b->item);
+    return a->uid != b->uid           ? WS_COMPARE(a->uid, b->uid)
+           : a->kind != b->kind       ? WS_COMPARE(a->kind, b->kind)
+           : a->jobid != b->jobid     ? WS_COMPARE(a->jobid, b->jobid)
+           : a->start_s != b->start_s ? WS_COMPARE(a->start_s, b->start_s)
+                                      : WS_COMPARE(a->item, b->item);
 }
 
 static int by_cluster(const void *left, const void *right)
 {
     const struct ws_cluster_member *a = left;
     const struct ws_cluster_member *b = right;
-    return a->cluster != b->cluster ? COMPARE(a->cluster, b->cluster) : by_job(a, b);
+    return a->cluster != b->cluster ? WS_COMPARE(a->cluster, b->cluster) : by_job(a, b);
 }
 
 static int by_start(const void *left, const void *right)
 {
     const struct chain *a = left;
     const struct chain *b = right;
-    return a->uid != b->uid ? COMPARE(a->uid, b->uid) : COMPARE(a->start_s, b->start_s);
+    return a->uid != b->uid ? WS_COMPARE(a->uid, b->uid) : WS_COMPARE(a->start_s, b->start_s);
 }
 
 /* The latest start of a log with the same job id that may belong to the same job. */

@@ -1,6 +1,6 @@
-/* Parting many logs into small clusters that no job spans, so that ws_inputs_group can be given one
- * cluster at a time. It needs only a few numbers from each header, which a caller may have stored.
- * A change to what group.h joins may need a change here. */
+/* Dividing many logs into small clusters that no job spans, so that ws_inputs_group can be given
+ * one cluster at a time. It needs only a few numbers from each header, which a caller may have
+ * stored. A change to what group.h joins may need a change here. */
 #ifndef WS_READ_JOB_CLUSTERS_H
 #define WS_READ_JOB_CLUSTERS_H
 

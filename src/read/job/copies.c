@@ -7,8 +7,6 @@
 
 #define TEXT_ROUNDING_S 1e-4 /* of the run time */
 
-#define KEY(...) ws_hash((const uint64_t[]){__VA_ARGS__}, sizeof((const uint64_t[]){__VA_ARGS__}))
-
 enum ws_log_form ws_input_form(const struct ws_input *input)
 {
     return !input->is_text          ? WS_FORM_BINARY
@@ -51,12 +49,12 @@ static uint64_t bits_of(double value)
 
 static uint64_t job_key(const struct ws_input *input)
 {
-    return KEY((uint64_t)input->uid, (uint64_t)input->nprocs, (uint64_t)input->jobid);
+    return WS_HASH_OF((uint64_t)input->uid, (uint64_t)input->nprocs, (uint64_t)input->jobid);
 }
 
 static uint64_t second_key(const struct ws_input *input)
 {
-    return KEY(job_key(input), (uint64_t)input->start_s);
+    return WS_HASH_OF(job_key(input), (uint64_t)input->start_s);
 }
 
 /* The logs that are kept, under each key by which a copy of them could ask. */
@@ -72,10 +70,11 @@ struct kept {
  * One of the same length is a copy only if its other bytes agree too. */
 static bool is_copy(struct kept *kept, struct ws_input *input)
 {
-    uint64_t header = KEY(second_key(input), ws_input_form(input), bits_of(input->start_fraction_s),
-                          bits_of(input->runtime_s), ws_hash(input->exe, strcspn(input->exe, " ")));
-    uint64_t whole = KEY(header, ws_input_run_key(input));
-    uint64_t opening = KEY(header, input->opening, 0);
+    uint64_t header =
+        WS_HASH_OF(second_key(input), ws_input_form(input), bits_of(input->start_fraction_s),
+                   bits_of(input->runtime_s), ws_hash(input->exe, strcspn(input->exe, " ")));
+    uint64_t whole = WS_HASH_OF(header, ws_input_run_key(input));
+    uint64_t opening = WS_HASH_OF(header, input->opening, 0);
     const struct ws_input *longest = ws_map_get(&kept->originals, opening);
     if (ws_map_get(&kept->originals, whole) ||
         (longest && (input->is_text || longest->length > input->length)))
@@ -88,9 +87,9 @@ static bool is_copy(struct kept *kept, struct ws_input *input)
 
 static uint64_t header_key(const struct ws_input *input, enum ws_log_form form, int64_t shift)
 {
-    return KEY(second_key(input), form,
-               (uint64_t)(llround(input->runtime_s / TEXT_ROUNDING_S) + shift),
-               *input->exe ? ws_hash(input->exe, strcspn(input->exe, " ")) : 0);
+    return WS_HASH_OF(second_key(input), form,
+                      (uint64_t)(llround(input->runtime_s / TEXT_ROUNDING_S) + shift),
+                      *input->exe ? ws_hash(input->exe, strcspn(input->exe, " ")) : 0);
 }
 
 static bool is_kept_as(const struct kept *kept, const struct ws_input *input, enum ws_log_form form)
@@ -121,8 +120,8 @@ static bool is_earlier_state(struct kept *kept, struct ws_input *input)
 {
     if (input->nprocs == 1 && input->start_fraction_s == 0)
         return false;
-    uint64_t key = KEY(second_key(input), bits_of(input->start_fraction_s),
-                       input->nprocs == 1 ? 0 : (uint64_t)input->rank);
+    uint64_t key = WS_HASH_OF(second_key(input), bits_of(input->start_fraction_s),
+                              input->nprocs == 1 ? 0 : (uint64_t)input->rank);
     const struct ws_input *later = ws_map_get(&kept->processes, key);
     if (input->is_snapshot && later && ws_inputs_share_program(later, input) &&
         (!later->run || !input->run || later->run == input->run))
@@ -131,8 +130,6 @@ static bool is_earlier_state(struct kept *kept, struct ws_input *input)
         ws_map_put(&kept->processes, key, input);
     return false;
 }
-
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 static int first_difference(const int *keys, size_t count)
 {
@@ -147,13 +144,13 @@ static int by_job(const void *left, const void *right)
     const struct ws_input *a = *(struct ws_input *const *)left;
     const struct ws_input *b = *(struct ws_input *const *)right;
     const int keys[] = {
-        COMPARE(a->known, b->known),
-        COMPARE(a->uid, b->uid),
-        COMPARE(a->nprocs, b->nprocs),
-        COMPARE(a->jobid, b->jobid),
-        COMPARE(ws_input_start_s(a), ws_input_start_s(b)),
-        COMPARE(a->runtime_s, b->runtime_s),
-        COMPARE(ws_input_form(a), ws_input_form(b)),
+        WS_COMPARE(a->known, b->known),
+        WS_COMPARE(a->uid, b->uid),
+        WS_COMPARE(a->nprocs, b->nprocs),
+        WS_COMPARE(a->jobid, b->jobid),
+        WS_COMPARE(ws_input_start_s(a), ws_input_start_s(b)),
+        WS_COMPARE(a->runtime_s, b->runtime_s),
+        WS_COMPARE(ws_input_form(a), ws_input_form(b)),
     };
     int order = first_difference(keys, WS_COUNT(keys));
     return order ? order : strcmp(a->name, b->name);
@@ -198,11 +195,11 @@ static int fullest_first(const void *left, const void *right)
     const struct ws_input *a = *(struct ws_input *const *)left;
     const struct ws_input *b = *(struct ws_input *const *)right;
     const int keys[] = {
-        COMPARE(a->is_snapshot, b->is_snapshot),
-        COMPARE(b->latest_s, a->latest_s),
-        COMPARE(ws_input_form(a), ws_input_form(b)),
-        COMPARE(b->length, a->length),
-        COMPARE(b->pid > 0 || b->run > 0, a->pid > 0 || a->run > 0),
+        WS_COMPARE(a->is_snapshot, b->is_snapshot),
+        WS_COMPARE(b->latest_s, a->latest_s),
+        WS_COMPARE(ws_input_form(a), ws_input_form(b)),
+        WS_COMPARE(b->length, a->length),
+        WS_COMPARE(b->pid > 0 || b->run > 0, a->pid > 0 || a->run > 0),
     };
     int order = first_difference(keys, WS_COUNT(keys));
     return order ? order : strcmp(a->name, b->name);

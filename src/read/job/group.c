@@ -7,8 +7,6 @@
 #include "read/job/children.h"
 #include "read/job/reruns.h"
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 /* A finished MPI program has one log, or several texts that complete each other. Texts of one run
  * are neighbours in the sorted list. */
 static void add_finished(struct ws_arena *arena, struct ws_job_groups *jobs, struct ws_input *log)
@@ -26,11 +24,11 @@ static int by_run(const void *left, const void *right)
 {
     const struct ws_input *a = *(struct ws_input *const *)left;
     const struct ws_input *b = *(struct ws_input *const *)right;
-    return a->uid != b->uid         ? COMPARE(a->uid, b->uid)
-           : a->nprocs != b->nprocs ? COMPARE(a->nprocs, b->nprocs)
-           : a->run != b->run       ? COMPARE(a->run, b->run)
+    return a->uid != b->uid         ? WS_COMPARE(a->uid, b->uid)
+           : a->nprocs != b->nprocs ? WS_COMPARE(a->nprocs, b->nprocs)
+           : a->run != b->run       ? WS_COMPARE(a->run, b->run)
            : ws_input_start_s(a) != ws_input_start_s(b)
-               ? COMPARE(ws_input_start_s(a), ws_input_start_s(b))
+               ? WS_COMPARE(ws_input_start_s(a), ws_input_start_s(b))
                : strcmp(a->name, b->name);
 }
 
@@ -76,10 +74,10 @@ static int in_reading_order(const void *left, const void *right)
 {
     const struct ws_input *a = *(struct ws_input *const *)left;
     const struct ws_input *b = *(struct ws_input *const *)right;
-    return a->start_s != b->start_s               ? COMPARE(a->start_s, b->start_s)
-           : ws_input_form(a) != ws_input_form(b) ? COMPARE(ws_input_form(a), ws_input_form(b))
+    return a->start_s != b->start_s               ? WS_COMPARE(a->start_s, b->start_s)
+           : ws_input_form(a) != ws_input_form(b) ? WS_COMPARE(ws_input_form(a), ws_input_form(b))
            : a->start_fraction_s != b->start_fraction_s
-               ? COMPARE(a->start_fraction_s, b->start_fraction_s)
+               ? WS_COMPARE(a->start_fraction_s, b->start_fraction_s)
                : strcmp(a->name, b->name);
 }
 

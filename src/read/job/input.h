@@ -52,6 +52,12 @@ static inline double ws_input_length_s(const struct ws_input *input)
     return input->runtime_s > input->latest_s ? input->runtime_s : input->latest_s;
 }
 
+/* Whether its job id is known to be a process id, as it is outside a scheduler. */
+static inline bool ws_input_has_pid_as_jobid(const struct ws_input *input)
+{
+    return input->jobid > 0 && (input->pid == input->jobid || input->parent == input->jobid);
+}
+
 struct ws_input_list {
     struct ws_input **items;
     size_t count, capacity;

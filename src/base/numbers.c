@@ -75,3 +75,16 @@ const char *ws_ranks_words(struct ws_arena *arena, const int64_t *ranks, size_t 
         ws_buf_printf(&text, " and %s more", ws_count(more).text);
     return ws_buf_finish(&text, arena);
 }
+
+const char *ws_numbers_ranges(struct ws_arena *arena, const int64_t *numbers, size_t count)
+{
+    struct ws_buf list = {0};
+    for (size_t first = 0, last; first < count; first = last + 1) {
+        for (last = first; last + 1 < count && numbers[last + 1] == numbers[last] + 1;)
+            last++;
+        ws_buf_printf(&list, "%s%" PRId64, first ? "," : "", numbers[first]);
+        if (last > first)
+            ws_buf_printf(&list, "-%" PRId64, numbers[last]);
+    }
+    return ws_buf_finish(&list, arena);
+}

@@ -26,4 +26,7 @@ const char *ws_numbers_name(struct ws_arena *arena, const char *noun, const stru
 /* "3", "0-7", "1, 5-7, 12 and 30 more". The numbers must rise; a repeat counts once. */
 const char *ws_ranks_words(struct ws_arena *arena, const int64_t *ranks, size_t count);
 
+/* "0-13,15-23", as lfs takes them, with none left out. The numbers must rise. */
+const char *ws_numbers_ranges(struct ws_arena *arena, const int64_t *numbers, size_t count);
+
 #endif

@@ -189,20 +189,6 @@ const char *ws_advise_free_placement(struct ws_case *c, struct ws_suspect *suspe
                   change, *pool ? "the pool " : "their pool, if they have one", pool);
 }
 
-/* The first `count` of a set of OSTs, as lfs takes them: "0-13,15-23". */
-static const char *ost_ranges(struct ws_case *c, const int64_t *osts, size_t count)
-{
-    struct ws_buf list = {0};
-    for (size_t first = 0, last; first < count; first = last + 1) {
-        for (last = first; last + 1 < count && osts[last + 1] == osts[last] + 1;)
-            last++;
-        ws_buf_printf(&list, "%s%" PRId64, first ? "," : "", osts[first]);
-        if (last > first)
-            ws_buf_printf(&list, "-%" PRId64, osts[last]);
-    }
-    return ws_buf_finish(&list, c->arena);
-}
-
 /* The OSTs in a state from `from` to `to` that the job used for the same tier. Without a pool's
  * name, the tier is taken to go with the component's place in the layout. */
 static struct ws_numbers osts_of_tier(struct ws_case *c, const struct ws_stripes *like,
@@ -253,11 +239,11 @@ static bool command_new_file(struct ws_case *c, struct ws_suspect *suspect,
             return false;
         size_t count = stripes->width < osts.count ? stripes->width : osts.count;
         placements[k] = WS_SAY(c, "-c %zu -%c %s", count, count > 1 ? 'o' : 'i',
-                               ost_ranges(c, osts.items, count));
+                               ws_numbers_ranges(c->arena, osts.items, count));
         if (count < osts.count)
             comment =
                 WS_SAY(c, "%s, taking OSTs in turn from %s%s", comment,
-                       ost_ranges(c, osts.items, osts.count),
+                       ws_numbers_ranges(c->arena, osts.items, osts.count),
                        is_progressive(file) ? WS_SAY(c, " for -E %s", end_word(c, stripes)) : "");
     }
     WS_COMMAND(c, suspect, "lfs setstripe %s %s/NEW_FILE  # %s",

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "base/map.h"
+#include "base/numbers.h"
 #include "base/text.h"
 #include "fleet/chore.h"
 
@@ -51,21 +52,6 @@ static const char *user_of(struct ws_arena *arena, const struct ws_input *input)
                             ? name_of(status.st_uid)
                             : "";
     return *owner ? ws_arena_strdup(arena, owner) : ws_arena_printf(arena, "%" PRId64, input->uid);
-}
-
-/* "0-3,7" */
-static const char *servers_text(struct ws_arena *arena, const struct ws_numbers *servers)
-{
-    struct ws_buf text = {0};
-    for (size_t at = 0; at < servers->count; at++) {
-        int64_t first = servers->items[at];
-        while (at + 1 < servers->count && servers->items[at + 1] - 1 == servers->items[at])
-            at++;
-        ws_buf_printf(&text, "%s%" PRId64, text.length ? "," : "", first);
-        if (servers->items[at] > first)
-            ws_buf_printf(&text, "-%" PRId64, servers->items[at]);
-    }
-    return ws_buf_finish(&text, arena);
 }
 
 struct turn {
@@ -154,7 +140,7 @@ struct ws_scanned_job ws_job_row(struct ws_arena *arena, const struct ws_job_log
         .exe = ws_arena_printf(arena, "%.*s", LONGEST_EXE, exe),
         .mount = service->mount,
         .file_system = service->file_system,
-        .servers = servers_text(arena, &service->servers),
+        .servers = ws_numbers_ranges(arena, service->servers.items, service->servers.count),
         .verdict = report->verdict,
         .log = busiest ? ws_arena_strdup(arena, busiest->log) : first->name,
         .id = (start_time << WS_ID_SHIFT) +
